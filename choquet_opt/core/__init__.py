@@ -1,0 +1,1 @@
+"""The standard form and the protocols that solvers, pricers and term families follow."""

@@ -1,0 +1,78 @@
+"""What a solver receives, declares and returns."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from choquet_opt.core.arrays import Vector
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.program import Program
+from choquet_opt.core.status import Status
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a solver can do beyond a linear program."""
+
+    functions: frozenset[str] = frozenset()
+    """Names of the smooth functions it takes; "custom" stands for any function given by its derivatives."""
+    curved_rows: bool = False
+    """Smooth functions may stand in constraints too."""
+    integers: bool = False
+    duals: bool = True
+    """It returns duals for continuous programs, and so can drive column generation."""
+    fixed_duals: bool = False
+    """It returns the duals of an integer program with its integers fixed, and so can take terms from a pricer."""
+    tolerance: float = 1e-6
+    """The relative gap that it can be relied on to reach: the default `tol`."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How long and how accurately to solve. `tol` is a gap as in `relative_gap`."""
+
+    tol: float = 1e-6
+    deadline: Deadline = field(default_factory=Deadline)
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solver's claim. Nothing in it is believed until it has been checked."""
+
+    status: Status
+    x: Vector | None = None
+    duals: Vector | None = None
+    """d(objective) / d(right-hand side) of each row: ≥ 0 on a lower side, ≤ 0 on an upper side."""
+    slopes: tuple[Vector, ...] | None = None
+    """Duals of the curves' arguments, if the solver has better ones than `Program.slopes` gives."""
+    bound: float = -math.inf
+    """A lower bound for an integer program. That of a continuous one is computed from the duals instead."""
+    iterations: int = 0
+    message: str = ""
+    memory: Any = None
+    """Whatever the solver wants back in the next `Start`, such as a basis. It is never pickled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """An earlier program and its solution, matched to the present one by column and row labels. It is only a hint."""
+
+    program: Program
+    solution: Solution
+
+
+@runtime_checkable
+class Solver(Protocol):
+    """A back end. It holds options only, so one object may serve many solves and threads.
+
+    On reaching the deadline it returns `Status.LIMIT`. On Ctrl-C it stops, cleans up and raises `KeyboardInterrupt`.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution: ...
