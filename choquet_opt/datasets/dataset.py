@@ -1,0 +1,52 @@
+"""A named table of features with a two-class outcome."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from choquet_opt.core.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Features `X` in raw units, classes `y` in {0, 1}, and the raw outcome `target`. Unpacks as `X, y`."""
+
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    target: pd.Series
+    description: str
+    credit: str
+    falling: tuple[str, ...] = ()  # the columns in which less is better
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The features, then the raw outcome in a column named "target"."""
+        return self.X.assign(target=self.target)
+
+    def scaled(self, low: float = 0.0, high: float = 1.0, *, oriented: bool = False) -> pd.DataFrame:
+        """X with each column's minimum mapped to `low` and its maximum to `high`; a constant column becomes `low`.
+
+        With `oriented`, the falling columns are reversed, so that more is better in every column. The map uses all
+        rows: to measure held-out accuracy, give the raw X to an estimator instead.
+        """
+        if not -math.inf < low < high < math.inf:
+            raise DataError(f"low and high must be finite, with low below high; got low={low} and high={high}.")
+        span = self.X.max() - self.X.min()
+        unit = (self.X - self.X.min()) / span.where(span > 0, 1)
+        if oriented:
+            unit = unit.assign(**{column: 1 - unit[column] for column in self.falling})
+        return (low + (high - low) * unit).clip(low, high)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y))
+
+    def __repr__(self) -> str:
+        rows, features = self.X.shape
+        return f"<Dataset {self.name}: {rows} rows, {features} features, {int(self.y.sum())} positive>"
