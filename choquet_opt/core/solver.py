@@ -1,6 +1,7 @@
 """What a solver receives, declares and returns."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -25,6 +26,29 @@ class Capabilities:
     """It returns the duals of an integer program with its integers fixed, and so can take terms from a pricer."""
     tolerance: float = 1e-6
     """The relative gap that it can be relied on to reach: the default `tol`."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a model asks of a solver. Each entry describes the block that asks, for use in a refusal."""
+
+    functions: Mapping[str, str] = field(default_factory=dict)
+    """By name of smooth function, such as {"logistic": "the objective part 'loss' (logistic)"}."""
+    curved_rows: str | None = None
+    integers: str | None = None
+    duals: str | None = None
+    fixed_duals: str | None = None
+
+    def unmet(self, capabilities: Capabilities) -> str | None:
+        """The first block that a solver with these capabilities cannot handle, if any."""
+        if "custom" not in capabilities.functions:
+            for function, block in self.functions.items():
+                if function not in capabilities.functions:
+                    return block
+        for feature in ("curved_rows", "integers", "duals", "fixed_duals"):
+            if getattr(self, feature) is not None and not getattr(capabilities, feature):
+                return getattr(self, feature)
+        return None
 
 
 @dataclass(frozen=True)
