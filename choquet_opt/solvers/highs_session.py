@@ -1,0 +1,184 @@
+"""One program loaded into highspy, run under a deadline and open to Ctrl-C."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import highspy
+import numpy as np
+from numpy.typing import NDArray
+
+from choquet_opt.core.arrays import Vector
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.errors import DataError
+from choquet_opt.core.program import Program
+from choquet_opt.core.status import Status
+
+Statuses: TypeAlias = NDArray[np.int8]
+LOWER, BASIC, UPPER = 0, 1, 2
+"""Where a column or row stands in a basis, in HiGHS's numbering."""
+
+UNWATCHED_SECONDS = 0.25
+"""A linear program runs this long without a watcher, which costs a thread and a callback per pivot."""
+
+_DEFAULTS = {
+    "output_flag": False,
+    "small_matrix_value": 1e-12,
+    "large_matrix_value": np.inf,
+    "infinite_cost": np.inf,
+    "infinite_bound": np.inf,
+}
+_MODEL = highspy.HighsModelStatus
+_STATUSES = {
+    _MODEL.kOptimal: Status.OPTIMAL,
+    _MODEL.kInfeasible: Status.INFEASIBLE,
+    _MODEL.kUnbounded: Status.UNBOUNDED,
+    _MODEL.kTimeLimit: Status.LIMIT,
+    _MODEL.kIterationLimit: Status.LIMIT,
+    _MODEL.kSolutionLimit: Status.LIMIT,
+    _MODEL.kObjectiveBound: Status.LIMIT,
+    _MODEL.kObjectiveTarget: Status.LIMIT,
+    _MODEL.kMemoryLimit: Status.LIMIT,
+}
+_NATIVE_BASIS = np.array([highspy.HighsBasisStatus(code) for code in (LOWER, BASIC, UPPER)], dtype=object)
+
+
+class Session:
+    """A private HiGHS object. It reports what HiGHS says, and checks every return code."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        # The base class lacks only the modelling layer, whose set-up takes longer than a small solve.
+        self._highs = highspy._core._Highs()
+        self._integer = False
+        self._own_threads = bool(options.get("threads"))
+        self.iterations = 0
+        self.set({**_DEFAULTS, **options})
+
+    def set(self, options: Mapping[str, Any]) -> None:
+        for name, value in options.items():
+            if self._highs.setOptionValue(name, value) == highspy.HighsStatus.kError:
+                raise DataError(f"HiGHS refuses the option {name}={value!r}. See its manual for names and ranges.")
+
+    def load(self, program: Program) -> None:
+        matrix = program.rows
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        self._integer = bool(program.integer.any())
+        code = self._highs.passModel(
+            *matrix.shape[::-1],
+            matrix.nnz,
+            int(highspy.MatrixFormat.kColwise),
+            int(highspy.ObjSense.kMinimize),
+            program.constant,
+            program.cost,
+            program.lower,
+            program.upper,
+            program.row_lower,
+            program.row_upper,
+            matrix.indptr.astype(np.int32, copy=False),
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data,
+            program.integer.astype(np.int32),
+        )
+        if code == highspy.HighsStatus.kError:
+            raise DataError("HiGHS refuses the program's numbers. Rescale the data, or choose another solver.")
+
+    def start_from_basis(self, columns: Statuses, rows: Statuses) -> None:
+        """Any statuses will do: HiGHS repairs a basis that is singular or of the wrong size."""
+        basis = highspy.HighsBasis()
+        basis.col_status = _NATIVE_BASIS[columns].tolist()
+        basis.row_status = _NATIVE_BASIS[rows].tolist()
+        basis.alien = True
+        self._highs.setBasis(basis)
+
+    def start_from_point(self, x: Vector) -> None:
+        self._highs.setSolution(len(x), np.arange(len(x), dtype=np.int32), x)
+
+    def run(self, deadline: Deadline) -> Status:
+        """Solve. FAILED includes "unbounded or infeasible", for which `undecided` is true."""
+        if not (self._integer or self._own_threads):
+            last = deadline.remaining <= UNWATCHED_SECONDS
+            self._run_for(min(deadline.remaining, UNWATCHED_SECONDS))
+            if last or self._highs.getModelStatus() != _MODEL.kTimeLimit:
+                return self._status()
+        self._run_watched(deadline)
+        return self._status()
+
+    def _status(self) -> Status:
+        return _STATUSES.get(self._highs.getModelStatus(), Status.FAILED)
+
+    def _run_for(self, seconds: float) -> None:
+        # The clock of a linear program runs on from one run to the next.
+        self.set({"time_limit": seconds + (0.0 if self._integer else self._highs.getRunTime())})
+        self._highs.run()
+        counters = ("simplex_iteration_count", "ipm_iteration_count")
+        self.iterations += sum(max(0, self._highs.getInfoValue(name)[1]) for name in counters)
+
+    def _run_watched(self, deadline: Deadline) -> None:
+        """Run in a new thread, which leaves this one free for Ctrl-C and gets a thread pool of its own."""
+        stop, finished = threading.Event(), threading.Event()
+
+        def poll(kind: Any, message: Any, output: Any, reply: Any, data: Any) -> None:
+            if stop.is_set():
+                reply.user_interrupt = True
+
+        def work() -> None:
+            try:
+                self._run_for(deadline.remaining)
+                self._highs.resetThreadScheduler(True)
+            finally:
+                finished.set()
+
+        kinds = highspy.cb.HighsCallbackType
+        self._highs.setCallback(poll, None)
+        for kind in (kinds.kCallbackSimplexInterrupt, kinds.kCallbackIpmInterrupt, kinds.kCallbackMipInterrupt):
+            self._highs.startCallback(kind)
+        worker = threading.Thread(target=work, name="highs")
+        try:
+            worker.start()
+            while not finished.wait(0.1):
+                pass
+        finally:
+            stop.set()
+            if worker.ident is not None:
+                worker.join()
+
+    @property
+    def undecided(self) -> bool:
+        return self._highs.getModelStatus() == _MODEL.kUnboundedOrInfeasible
+
+    @property
+    def message(self) -> str:
+        return self._highs.modelStatusToString(self._highs.getModelStatus())
+
+    @property
+    def feasible(self) -> bool:
+        return self._highs.getInfoValue("primal_solution_status")[1] == highspy.kSolutionStatusFeasible
+
+    @property
+    def bound(self) -> float:
+        """The lower bound of an integer program."""
+        return self._highs.getInfoValue("mip_dual_bound")[1]
+
+    def values(self) -> tuple[Vector, Vector]:
+        """The columns' values and the rows' duals."""
+        solution = self._highs.getSolution()
+        return np.array(solution.col_value), np.array(solution.row_dual)
+
+    def basis(self, program: Program, x: Vector) -> tuple[Statuses, Statuses] | None:
+        """The statuses of columns and rows. Reading HiGHS's own lists would make an object of each."""
+        if self._highs.getInfoValue("basis_validity")[1] != highspy.kBasisValidityValid:
+            return None
+        columns = _nearer_side(x, program.lower, program.upper)
+        rows = _nearer_side(program.rows @ x, program.row_lower, program.row_upper)
+        if not program.rows.nnz:
+            return columns, np.full_like(rows, BASIC)
+        basic = self._highs.getBasicVariables()[1]
+        columns[basic[basic >= 0]] = BASIC
+        rows[-1 - basic[basic < 0]] = BASIC
+        return columns, rows
+
+
+def _nearer_side(values: Vector, lower: Vector, upper: Vector) -> Statuses:
+    return np.where(upper - values < values - lower, UPPER, LOWER).astype(np.int8)

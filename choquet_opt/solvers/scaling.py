@@ -1,0 +1,62 @@
+"""Rescaling of a linear program whose entries are too large or too small for absolute tolerances."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.program import Program
+
+TAME = 10
+"""A row or column whose largest entry is within 2^±TAME is left alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Powers of two, so that nothing is rounded: x = columns · scaled x, and duals = rows · scaled duals."""
+
+    rows: Vector
+    columns: Vector
+
+    @classmethod
+    def of(cls, program: Program) -> "Scaling":
+        """Centre the wild columns, then the rows that are still wild. Integer columns keep their unit."""
+        matrix = program.rows
+        height, width = matrix.shape
+        sizes = np.abs(matrix.data)
+        if sizes.max(initial=1.0) <= 2.0**TAME and sizes.min(initial=1.0) >= 2.0**-TAME:
+            return cls(np.ones(height), np.ones(width))
+        stored = sizes > 0
+        logs = np.log2(sizes[stored])
+        column_of = np.repeat(np.arange(width), np.diff(matrix.indptr))[stored]
+        column_shift = np.where(program.integer, 0.0, _centres(logs, column_of, width))
+        # A big-M row must keep its unit, or the tolerance on it would grow with M.
+        continuous = ~program.integer[column_of]
+        logs -= column_shift[column_of]
+        row_shift = _centres(logs[continuous], matrix.indices[stored][continuous], height)
+        return cls(2.0**-row_shift, 2.0**-column_shift)
+
+    def apply(self, program: Program) -> Program:
+        if (self.rows == 1).all() and (self.columns == 1).all():
+            return program
+        matrix = program.rows
+        data = matrix.data * self.rows[matrix.indices] * np.repeat(self.columns, np.diff(matrix.indptr))
+        return replace(
+            program,
+            cost=program.cost * self.columns,
+            rows=sparse.csc_array((data, matrix.indices, matrix.indptr), shape=matrix.shape),
+            row_lower=program.row_lower * self.rows,
+            row_upper=program.row_upper * self.rows,
+            lower=program.lower / self.columns,
+            upper=program.upper / self.columns,
+        )
+
+
+def _centres(logs: Vector, group: Indices, count: int) -> Vector:
+    """The mean of each wild group's logarithms, raised so that rounding noise in a group cannot inflate the rest."""
+    sizes = np.bincount(group, minlength=count)
+    largest = np.where(sizes > 0, -np.inf, 0.0)
+    np.maximum.at(largest, group, logs)
+    mean = np.bincount(group, logs, count) / np.maximum(sizes, 1)
+    return np.where(np.abs(largest) > TAME, np.round(np.maximum(mean, largest - 2 * TAME)), 0.0)
