@@ -1,0 +1,84 @@
+"""Every row, bound and domain of a program as one system G x ≥ h, with the equalities last."""
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.program import Program
+
+DENSE_ENTRIES = 25_000
+
+
+class Constraints:
+    """`matrix` @ x − Σ `bends`[k] @ curve k ≥ `rhs` in the first `inequalities` rows, and = in the rest.
+
+    Each row is a side of one of the program's, times `factor`, so that its largest entry is one.
+    """
+
+    def __init__(self, program: Program) -> None:
+        height, width = program.rows.shape
+        limited = [curve for curve in program.curves if curve.function.domain_lower > -np.inf]
+        lower = np.concatenate(
+            [program.row_lower, program.lower, *(curve.function.domain_lower - curve.offset for curve in limited)]
+        )
+        upper = np.full(len(lower), np.inf)
+        upper[:height], upper[height : height + width] = program.row_upper, program.upper
+        blocks = [program.rows, *(curve.matrix for curve in limited)]
+        if len(lower) * width <= DENSE_ENTRIES:
+            blocks = [block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]
+            stack = np.concatenate([blocks[0], np.eye(width), *blocks[1:]])
+            norms = np.abs(stack).max(axis=1, initial=0.0)
+        else:
+            blocks.insert(1, sparse.eye_array(width, format="csr"))
+            stack = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
+            stack.sum_duplicates()
+            norms = _row_norms(stack)
+        for curve in program.curves:
+            if curve.row_weights is not None:
+                norms[:height] = np.maximum(norms[:height], _row_norms(curve.row_weights))
+        empty = norms == 0
+        if empty.any():
+            norms[empty] = 1.0
+            lower[empty & (lower <= 0)], upper[empty & (upper >= 0)] = -np.inf, np.inf
+        equal = lower == upper
+        below, above = ((lower > -np.inf) & ~equal).nonzero()[0], ((upper < np.inf) & ~equal).nonzero()[0]
+        equalities = equal.nonzero()[0]
+
+        self.inequalities = len(below) + len(above)
+        self.source = np.concatenate([below, above, equalities])
+        """For each row, the program's row, or past those its column, or past those an argument of a curve."""
+        self.factor = 1.0 / norms[self.source]
+        self.factor[len(below) : self.inequalities] *= -1.0
+        self.rhs = np.concatenate([lower[below], upper[above], lower[equalities]]) * self.factor
+        self.matrix: Matrix = stack[self.source]
+        if isinstance(stack, np.ndarray):
+            self.matrix *= self.factor[:, None]
+        else:
+            self.matrix.data *= np.repeat(self.factor, np.diff(self.matrix.indptr))
+        self.is_row = self.source < height
+        self.is_bound = ~self.is_row & (self.source < height + width)
+        self._height = height
+        self.bends = [None if curve.row_weights is None else self._bend(curve.row_weights) for curve in program.curves]
+
+    def _bend(self, row_weights: sparse.csr_array) -> sparse.csr_array:
+        rows = np.flatnonzero(self.is_row & (self.factor < 0))
+        shape = (len(self.source), self._height)
+        return sparse.csr_array((-self.factor[rows], (rows, self.source[rows])), shape=shape) @ row_weights
+
+    def duals(self, multipliers: Vector) -> Vector:
+        """The duals of the program's rows."""
+        return np.bincount(self.source, self.factor * multipliers, self._height)[: self._height].astype(float)
+
+    def multipliers(self, duals: Vector, reduced_costs: Vector) -> Vector:
+        """The inverse of `duals`, with those of the bounds taken from the reduced costs."""
+        known = np.concatenate([duals, reduced_costs, [0.0]])
+        multipliers = known[np.minimum(self.source, len(known) - 1)] / self.factor
+        multipliers[: self.inequalities] = np.maximum(multipliers[: self.inequalities], 0.0)
+        return multipliers
+
+
+def _row_norms(matrix: sparse.csr_array) -> Vector:
+    norms = np.zeros(matrix.shape[0])
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    norms[filled] = np.maximum.reduceat(np.abs(matrix.data), matrix.indptr[filled])
+    return norms

@@ -1,0 +1,75 @@
+"""A program's curves as one long vector function of x."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.program import Program
+from choquet_opt.solvers.newton.gram import CHUNK, canonical
+
+
+class Curves:
+    """The arguments z = M x + `offset` of all curves end to end, with their functions and `weights`."""
+
+    def __init__(self, program: Program) -> None:
+        curves = program.curves
+        self.matrices = [canonical(curve.matrix) for curve in curves]
+        self._transposes = [matrix.T for matrix in self.matrices]
+        self._functions = [curve.function for curve in curves]
+        self._width = len(program.cost)
+        self.spans: list[slice] = []
+        for curve in curves:
+            first = self.spans[-1].stop if self.spans else 0
+            self.spans.append(slice(first, first + len(curve.offset)))
+        self.offset = _join([curve.offset for curve in curves])
+        self.weights = _join([curve.weights for curve in curves])
+        self.domain_lower: Vector | None = None
+        """None when every function is finite everywhere."""
+        if any(function.domain_lower > -np.inf for function in self._functions):
+            self.domain_lower = _join([np.full(len(curve.offset), curve.function.domain_lower) for curve in curves])
+
+    def times(self, x: Vector) -> Vector:
+        return _join([matrix @ x for matrix in self.matrices])
+
+    def transposed_times(self, slopes: Vector) -> Vector:
+        if len(self.spans) == 1:
+            return self._transposes[0] @ slopes
+        parts = (matrix @ slopes[span] for matrix, span in zip(self._transposes, self.spans, strict=True))
+        return sum(parts, np.zeros(self._width))
+
+    def magnitude(self, slopes: Vector) -> Vector:
+        """|M|ᵀ |slopes|: the size of the numbers that each entry of the gradient is summed from."""
+        total = np.zeros(self._width)
+        for matrix, span in zip(self.matrices, self.spans, strict=True):
+            total += absolute_product(np.abs(slopes[span]), matrix)
+        return total
+
+    def value(self, z: Vector) -> Vector:
+        return self._apply([function.value for function in self._functions], z)
+
+    def slope(self, z: Vector) -> Vector:
+        return self._apply([function.slope for function in self._functions], z)
+
+    def curvature(self, z: Vector) -> Vector:
+        return self._apply([function.curvature for function in self._functions], z)
+
+    def _apply(self, methods: list[Callable[[Vector], Vector]], z: Vector) -> Vector:
+        if len(methods) == 1:
+            return methods[0](z)
+        return _join([method(z[span]) for method, span in zip(methods, self.spans, strict=True)])
+
+
+def absolute_product(weights: Vector, matrix: Matrix) -> Vector:
+    """weights @ |matrix|, without copying a large dense matrix."""
+    if not isinstance(matrix, np.ndarray):
+        return abs(matrix).T @ weights
+    total = np.zeros(matrix.shape[1])
+    height = max(64, CHUNK // max(1, len(total)))
+    for top in range(0, len(weights), height):
+        total += weights[top : top + height] @ np.abs(matrix[top : top + height])
+    return total
+
+
+def _join(parts: list[Vector]) -> Vector:
+    return parts[0] if len(parts) == 1 else np.concatenate([np.zeros(0), *parts])

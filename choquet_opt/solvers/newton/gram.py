@@ -1,0 +1,127 @@
+"""Weighted Gram matrices Σ Aᵀ diag(w) A for changing weights, and their Cholesky factors."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, lapack
+
+from choquet_opt.core.arrays import Indices, Matrix, Vector
+
+CHUNK = 2**18
+"""Entries worked on at a time, so that temporaries stay in cache."""
+MOST_PAIRS = 6e7
+"""Stored products of two entries of a row, at 12 bytes each."""
+FLOPS_PER_PAIR = 130
+"""One stored product takes as long as this many operations inside BLAS."""
+
+
+class Gram:
+    """Σ Aᵀ diag(w) A over fixed matrices A, as the lower triangle of a Fortran-ordered array.
+
+    Dense matrices and long sparse rows go through BLAS. The products within each short row are stored once, so that
+    all short rows together cost one sparse matrix-vector product.
+    """
+
+    def __init__(self, matrices: Sequence[Matrix], width: int) -> None:
+        self._width = width
+        self._blocks: list[tuple[slice | Indices, Matrix]] = []
+        groups: list[tuple[Matrix, int, Indices, int]] = []
+        first, pairs = 0, 0
+        for matrix in matrices:
+            if isinstance(matrix, np.ndarray):
+                self._blocks.append((slice(first, first + len(matrix)), matrix))
+            else:
+                lengths = np.diff(matrix.indptr)
+                counts = np.bincount(lengths, minlength=1)
+                for length in (np.flatnonzero(counts[1:]) + 1).tolist():
+                    each = length * (length + 1) // 2
+                    pairs += each * counts[length]
+                    if each * FLOPS_PER_PAIR > width * (width + 100) or pairs > MOST_PAIRS:
+                        long = np.flatnonzero(lengths >= length)
+                        block = matrix[long]
+                        self._blocks.append((first + long, block.toarray() if len(long) * width < 2e7 else block))
+                        break
+                    groups.append((matrix, first, np.flatnonzero(lengths == length), length))
+            first += matrix.shape[0]
+        self._products = _pair_products(groups, width) if groups else None
+
+    def __call__(self, weights: Vector) -> Matrix:
+        """`weights` ≥ 0 runs over the rows of all the matrices in turn."""
+        width = self._width
+        if self._products is None:
+            total = np.zeros((width, width), order="F")
+        else:
+            rows, products = self._products
+            total = (products @ weights[rows]).reshape(width, width).T
+        height = max(256, CHUNK // width)
+        for where, block in self._blocks:
+            roots = np.sqrt(weights[where])[:, None]
+            for top in range(0, len(roots), height):
+                part = block[top : top + height]
+                scaled = (part if isinstance(part, np.ndarray) else part.toarray()) * roots[top : top + height]
+                if scaled.flags.f_contiguous:
+                    total = blas.dsyrk(1.0, scaled, 1.0, total, 1, 1, 1)
+                else:
+                    total = blas.dsyrk(1.0, scaled.T, 1.0, total, 0, 1, 1)
+        return total
+
+
+@cache
+def _pairs(length: int) -> tuple[Indices, ...]:
+    return np.triu_indices(length)
+
+
+def _pair_products(groups: list[tuple[Matrix, int, Indices, int]], width: int) -> tuple[Indices, sparse.csc_array]:
+    """Row numbers, and a matrix with one column for each: the upper triangle of its outer product, flattened."""
+    sizes = np.repeat([length * (length + 1) // 2 for *_, length in groups], [len(group[2]) for group in groups])
+    starts = np.zeros(len(sizes) + 1, dtype=np.int32)
+    np.cumsum(sizes, out=starts[1:])
+    values, places = np.empty(starts[-1]), np.empty(starts[-1], dtype=np.int32)
+    done = 0
+    for matrix, _, rows, length in groups:
+        if not matrix.has_canonical_format:
+            raise AssertionError("rows must be sorted and free of duplicates")
+        left, right = _pairs(length)
+        height = max(1, CHUNK // 8 // len(left))
+        for top in range(0, len(rows), height):
+            entries = np.arange(length)[:, None] + matrix.indptr[rows[top : top + height]]
+            data, columns = matrix.data[entries], matrix.indices[entries]
+            span = slice(done, done + len(left) * entries.shape[1])
+            values[span].reshape(-1, len(left)).T[:] = data[left] * data[right]
+            places[span].reshape(-1, len(left)).T[:] = (columns * width)[left] + columns[right]
+            done = span.stop
+    numbers = np.concatenate([first + rows for _, first, rows, _ in groups])
+    return numbers, sparse.csc_array((values, places, starts), shape=(width * width, len(sizes)))
+
+
+def canonical(matrix: Matrix) -> Matrix:
+    """The matrix as `Gram` wants it: dense when that is quicker, or else CSR with sorted, distinct entries."""
+    if isinstance(matrix, np.ndarray):
+        return matrix
+    height, width = matrix.shape
+    if height * width * (width + 50) < 3e6 or matrix.nnz > 0.3 * height * width:
+        return matrix.toarray(order="F")
+    matrix = matrix.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def cholesky(assemble: Callable[[], Matrix], shift: float = 1e-15) -> tuple[Matrix, float]:
+    """The lower factor of a semidefinite matrix, and the least relative shift of its diagonal that gave one.
+
+    The factor overwrites the matrix, so a failed attempt assembles it again.
+    """
+    while shift < 1.0:
+        matrix = assemble()
+        diagonal = matrix.reshape(-1, order="F")[:: len(matrix) + 1]
+        diagonal *= 1.0 + shift
+        diagonal += 1e-30
+        factor, failed = lapack.dpotrf(matrix, 1, 0, 1)
+        if not failed:
+            return factor, shift
+        shift *= 30.0
+    raise FloatingPointError("the Newton system is not finite")
