@@ -1,0 +1,5 @@
+"""Capacities: `Capacity` is a known one, and `CapacityVariable` an unknown one in a model."""
+
+from choquet_opt.capacity.capacity import Capacity
+
+__all__ = ["Capacity"]

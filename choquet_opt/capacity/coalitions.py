@@ -1,0 +1,192 @@
+"""The three spellings of a coalition, and the transforms between values and Möbius masses.
+
+- Members: a boolean row with one entry per criterion.
+- Mask: an integer whose bit i is criterion i. It indexes a table of 2^m values.
+- Subset: the ascending positions of its criteria, padded with −1. It suits small coalitions of many criteria.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, combinations
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.errors import SizeError
+
+Members: TypeAlias = NDArray[np.bool_]
+Words: TypeAlias = NDArray[np.uint64]
+
+MAX_TABLE_CRITERIA = 24
+MAX_SUBSETS = 2**24
+
+
+def gigabytes(numbers: float) -> str:
+    return f"{8 * min(numbers, 10**300) / 1e9:.3g} GB"
+
+
+def require_table(m: int, job: str, cure: str) -> None:
+    if m > MAX_TABLE_CRITERIA:
+        raise SizeError(
+            f"{job} needs a table of 2^{m} numbers ({gigabytes(2**m)}); the limit is 2^{MAX_TABLE_CRITERIA}. {cure}"
+        )
+
+
+def blocks(count: int, cost: int, budget: int = 2**17) -> Iterator[slice]:
+    """Slices of `count` rows that each hold about `budget` numbers, at `cost` numbers a row."""
+    step = max(16, budget // max(1, cost))
+    return (slice(first, first + step) for first in range(0, count, step))
+
+
+def count_subsets(m: int, orders: Iterable[int]) -> int:
+    return sum(math.comb(m, order) for order in orders)
+
+
+def all_subsets(m: int, orders: Sequence[int]) -> Indices:
+    """Every coalition of the given sizes, by size and then lexicographically."""
+    count = count_subsets(m, orders)
+    if count > MAX_SUBSETS:
+        raise SizeError(
+            f"{m} criteria have too many coalitions of up to {max(orders)} members to list "
+            f"({gigabytes(count * max(orders))}); the limit is {MAX_SUBSETS:,}. Ask for a lower order."
+        )
+    subsets = np.full((count, max([1, *orders])), -1, dtype=np.int64)
+    first = 0
+    for order in orders:
+        size = math.comb(m, order)
+        flat = np.fromiter(chain.from_iterable(combinations(range(m), order)), np.int64, size * order)
+        subsets[first : first + size, :order] = flat.reshape(size, order)
+        first += size
+    return subsets
+
+
+def pad(coalitions: Sequence[Sequence[int]]) -> Indices:
+    subsets = np.full((len(coalitions), max([1, *map(len, coalitions)])), -1, dtype=np.int64)
+    for row, coalition in zip(subsets, coalitions, strict=True):
+        row[: len(coalition)] = sorted(coalition)
+    return subsets
+
+
+def unpad(subsets: Indices) -> list[tuple[int, ...]]:
+    return [tuple(i for i in row if i >= 0) for row in subsets.tolist()]
+
+
+def sizes_of(subsets: Indices) -> Indices:
+    return np.count_nonzero(subsets >= 0, axis=1)
+
+
+def members_of(subsets: Indices, m: int) -> Members:
+    members = np.zeros((len(subsets), m + 1), dtype=bool)
+    members[np.arange(len(subsets))[:, None], subsets] = True  # padding lands in the spare column
+    return members[:, :m]
+
+
+def masks_of(subsets: Indices) -> Indices:
+    return ((1 << (subsets + 1)) >> 1).sum(axis=1)
+
+
+def members_of_masks(masks: Indices, m: int) -> Members:
+    return (masks[..., None] >> np.arange(m)) & 1 == 1
+
+
+def subsets_of(members: Members) -> Indices:
+    sizes = members.sum(axis=1)
+    subsets = np.full((len(members), sizes.max(initial=1)), -1, dtype=np.int64)
+    subsets[np.arange(subsets.shape[1]) < sizes[:, None]] = np.nonzero(members)[1]
+    return subsets
+
+
+def words_of(members: Members) -> Words:
+    """Boolean rows packed into 64-bit words, lowest bit first."""
+    packed = np.zeros((len(members), 8 * -(-members.shape[1] // 64)), dtype=np.uint8)
+    packed[:, : -(-members.shape[1] // 8)] = np.packbits(members, axis=1, bitorder="little")
+    return packed.view("<u8")
+
+
+def members_of_words(words: Words, m: int) -> Members:
+    return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=1, count=m, bitorder="little").view(bool)
+
+
+def table_sizes(m: int) -> NDArray[np.uint8]:
+    """|A| for every mask."""
+    return np.bitwise_count(np.arange(2**m))
+
+
+def chains(X: Vector) -> tuple[Indices, Vector]:
+    """Each row's criteria from best to worst, and the drop from each to the next (from the last, to zero).
+
+    The Choquet integral is the sum over j of drops[j] · μ(the first j + 1 criteria).
+    """
+    order = np.argsort(-X, axis=1)
+    drops = np.take_along_axis(X, order, axis=1)
+    drops[:, :-1] -= drops[:, 1:].copy()
+    return order, drops
+
+
+def chain_masks(order: Indices) -> Indices:
+    return np.cumsum(1 << order, axis=1)
+
+
+def chain_words(order: Indices) -> Words:
+    """The coalitions along each chain, as an array of rows by positions by words."""
+    return np.cumsum(words_of(np.eye(order.shape[1], dtype=bool))[order], axis=1)
+
+
+def _sweep(table: Vector, operation: np.ufunc, target: int) -> Vector:
+    table = np.array(table, dtype=float)
+    for bit in range(table.shape[-1].bit_length() - 1):
+        halves = table.reshape(-1, 2, 1 << bit)
+        operation(halves[:, target], halves[:, 1 - target], out=halves[:, target])
+    return table
+
+
+def zeta(masses: Vector) -> Vector:
+    """v(A) = Σ m(T) over T ⊆ A, along the last axis, which is indexed by mask. O(m 2^m)."""
+    return _sweep(masses, np.add, 1)
+
+
+def moebius(values: Vector) -> Vector:
+    """The inverse of `zeta`."""
+    return _sweep(values, np.subtract, 1)
+
+
+def moebius_transposed(coefficients: Vector) -> Vector:
+    """Turns the coefficients of a linear form in the masses into its coefficients in the values."""
+    return _sweep(coefficients, np.subtract, 0)
+
+
+def greatest_below(values: Vector) -> Vector:
+    """max v(B) over B ⊆ A: the least monotone table that is nowhere below `values`."""
+    return _sweep(values, np.maximum, 1)
+
+
+def least_above(values: Vector) -> Vector:
+    """min v(B) over B ⊇ A."""
+    return _sweep(values, np.minimum, 0)
+
+
+def sparse_zeta(masks: Indices, masses: Vector, m: int) -> Vector:
+    """`zeta` of a few masses. Containment splits over the low and the high bits, so it is two matrix products."""
+    half = m // 2
+    lows, low = np.unique(masks & ((1 << half) - 1), return_inverse=True)
+    highs, high = np.unique(masks >> half, return_inverse=True)
+    grid = np.zeros((len(highs), len(lows)))
+    np.add.at(grid, (high, low), masses)
+    in_high = np.arange(1 << (m - half))[:, None] & highs == highs
+    in_low = np.arange(1 << half) & lows[:, None] == lows[:, None]
+    return ((in_high @ grid) @ in_low).ravel()
+
+
+def differences(table: Vector, coalition: Iterable[int]) -> Vector:
+    """The derivative Δ_S v(A) for each A outside S, indexed by A's mask over the remaining criteria."""
+    for criterion in sorted(coalition, reverse=True):
+        halves = table.reshape(-1, 2, 1 << criterion)
+        table = (halves[:, 1] - halves[:, 0]).ravel()
+    return table
+
+
+def shapley_weights(m: int) -> Vector:
+    """The chance of each mask when a size is drawn uniformly, and then a coalition of that size."""
+    return np.array([1 / ((m + 1) * math.comb(m, size)) for size in range(m + 1)])[table_sizes(m)]

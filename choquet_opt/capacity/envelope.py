@@ -1,0 +1,111 @@
+"""A monotone capacity known on some coalitions only, as a weighted sum of up-sets is."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from choquet_opt.capacity import coalitions as sets
+from choquet_opt.capacity.form import Form
+from choquet_opt.capacity.indices import Influence, Kind, Measured
+from choquet_opt.capacity.table import Table
+from choquet_opt.core.arrays import Indices, Vector
+
+MAX_EXACT_CRITERIA = 20
+
+
+class Envelope(Form):
+    """μ(A) is midway between the greatest known value inside A and the least known value around A.
+
+    These are the least and the greatest monotone completions, so μ is monotone and keeps monotone known values.
+    The empty and the full coalition are among the known. With N of them, a value costs about m · N / 512 word
+    operations. Indices are exact up to 20 criteria, and sampled beyond.
+    """
+
+    def __init__(self, m: int, words: sets.Words, values: Vector) -> None:
+        self.m = m
+        order = np.argsort(values, kind="stable")
+        self._words, self._values = words[order], values[order]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Envelope, (self.m, self._words, self._values)
+
+    @cached_property
+    def _exact(self) -> Table | None:
+        return Table(self.table()) if self.m <= MAX_EXACT_CRITERIA else None
+
+    @cached_property
+    def _searches(self) -> tuple["_FirstInside", "_FirstInside"]:
+        members = sets.members_of_words(self._words, self.m)
+        return _FirstInside(members[::-1]), _FirstInside(~members)
+
+    def values(self, members: sets.Members) -> Vector:
+        if self._exact:
+            return self._exact.values(members)
+        inside, around = self._searches
+        return (self._values[::-1][inside(members)] + self._values[around(~members)]) / 2
+
+    def table(self) -> Vector:
+        sets.require_table(self.m, "Listing the values", "Ask for single coalitions, as in mu([0, 1]).")
+        below, above = np.full(2**self.m, -np.inf), np.full(2**self.m, np.inf)
+        below[self._words[:, 0]] = above[self._words[:, 0]] = self._values
+        return (sets.greatest_below(below) + sets.least_above(above)) / 2
+
+    def masses(self) -> tuple[Indices, Vector]:
+        return Table(self.table()).masses()
+
+    def dual(self) -> "Envelope":
+        complements = sets.words_of(~sets.members_of_words(self._words, self.m))
+        return Envelope(self.m, complements, self.total() - self._values)
+
+    def shortfall(self, order: int, sign: int) -> float:
+        return 0.0 if (order, sign) == (1, 1) else Table(self.table()).shortfall(order, sign)
+
+    def chain_values(self, order: Indices) -> Vector:
+        return (self._exact or super()).chain_values(order)
+
+    def contributions(self, X: Vector) -> Vector:
+        return (self._exact or super()).contributions(X)
+
+    def interactions(self, kind: Kind, coalitions: Indices) -> Measured:
+        return (self._exact or super()).interactions(kind, coalitions)
+
+    def influence(self, kind: Influence) -> Measured:
+        return (self._exact or super()).influence(kind)
+
+    def chain_mean(self, function: Callable[[Vector], Vector]) -> Measured:
+        return (self._exact or super()).chain_mean(function)
+
+    def to_dict(self) -> dict[str, Any]:
+        subsets = sets.subsets_of(sets.members_of_words(self._words, self.m))
+        coalitions = [list(coalition) for coalition in sets.unpad(subsets)]
+        return {"form": "envelope", "coalitions": coalitions, "values": self._values.tolist()}
+
+    def describe(self) -> str:
+        return f"completed from {len(self._values) - 1:,} values"
+
+
+class _FirstInside:
+    """Finds the first listed coalition inside a query, by intersecting one bit set for each byte of the query."""
+
+    def __init__(self, members: sets.Members) -> None:
+        lacks = sets.words_of(~members.T)
+        self._tables = []
+        for first in range(0, len(lacks), 8):
+            table = sets.words_of(np.ones((1, len(members)), dtype=bool))
+            for criterion in lacks[first : first + 8]:
+                table = np.vstack([table & criterion, table])
+            self._tables.append(table)
+
+    def __call__(self, members: sets.Members) -> Indices:
+        keys = np.packbits(members, axis=1, bitorder="little")
+        found = np.empty(len(members), dtype=np.int64)
+        for rows in sets.blocks(len(members), self._tables[0].shape[1], 2**15):
+            inside = self._tables[0][keys[rows, 0]]
+            for table, key in zip(self._tables[1:], keys[rows, 1:].T, strict=True):
+                inside &= table[key]
+            place = (inside != 0).argmax(axis=1)
+            word = inside[np.arange(len(place)), place]
+            found[rows] = 64 * place + np.bitwise_count(~word & (word - np.uint64(1)))
+        return found
