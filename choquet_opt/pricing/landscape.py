@@ -1,0 +1,83 @@
+"""The score of a monomial as a smooth function of its exponents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from choquet_opt.core.arrays import Matrix, Terms, Vector
+from choquet_opt.core.pricer import PricingProblem
+from choquet_opt.signomial.family import at_points
+
+_BLOCK_ENTRIES = 1 << 15  # of points × terms: a block stays in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """score(d) = Σ_j (weights_j + tilts_j · d) · exp(logs_j · d), over the distinct points that have a multiplier.
+
+    Tilts come from derivative rows. Their points come first, and `tilts` has a row for those alone.
+    """
+
+    logs: Matrix
+    weights: Vector
+    tilts: Matrix
+
+    @classmethod
+    def of(cls, problem: PricingProblem) -> "Landscape":
+        """The landscape of a problem whose family holds monomials."""
+        width = problem.known.shape[1]
+        logs, weights = [np.empty((0, width))], [np.empty(0)]
+        tilted_logs, tilts = [np.empty((0, width))], [np.empty((0, width))]
+        for functional, multipliers in problem.scores:
+            measured, rows = at_points(functional), np.flatnonzero(multipliers)
+            if measured.feature is None:
+                logs.append(measured.logs[rows])
+                weights.append(multipliers[rows])
+            elif len(rows):
+                tilted_logs.append(measured.logs[rows])
+                tilts.append(np.zeros((len(rows), width)))
+                tilts[-1][:, measured.feature] = multipliers[rows] / measured.points[rows, measured.feature]
+        plain, weight = _merged(np.concatenate(logs), np.concatenate(weights))
+        if len(tilts) == 1:
+            return cls(plain, weight, tilts[0])
+        tilted, tilt = _merged(np.concatenate(tilted_logs), np.concatenate(tilts))
+        return cls(np.concatenate([tilted, plain]), np.concatenate([np.zeros(len(tilted)), weight]), tilt)
+
+    def score(self, terms: Terms) -> Vector:
+        scores = np.empty(len(terms))
+        for first in range(0, len(terms), 512):
+            scores[first : first + 512] = self._sums(terms[first : first + 512], gradient=False)[0]
+        return scores
+
+    def score_and_gradient(self, terms: Terms) -> tuple[Vector, Matrix]:
+        return self._sums(terms, gradient=True)
+
+    def _sums(self, terms: Terms, gradient: bool) -> tuple[Vector, Matrix]:
+        scores, gradients = np.zeros(len(terms)), np.zeros(terms.shape)
+        height = max(64, _BLOCK_ENTRIES // max(len(terms), 1))
+        for first in range(0, len(self.logs), height):
+            rows = slice(first, first + height)
+            logs, weights, tilts = self.logs[rows], self.weights[rows], self.tilts[rows]
+            values = terms @ logs.T
+            np.exp(values, out=values)
+            scores += values @ weights
+            if gradient:
+                gradients += values @ (logs * weights[:, None])
+            if len(tilts):
+                tilted = values[:, : len(tilts)]
+                pull = tilted @ tilts
+                scores += (pull * terms).sum(axis=1)
+                if gradient:
+                    gradients += pull + (tilted * (terms @ tilts.T)) @ logs[: len(tilts)]
+        return scores, gradients
+
+
+def _merged(points: Matrix, values: Matrix) -> tuple[Matrix, Matrix]:
+    """The points without repeats, and the sum of the values of each."""
+    keys = points @ np.sin(np.arange(1, points.shape[1] + 1))
+    if len(points) < 2 or np.diff(np.sort(keys)).all():
+        return points, values
+    order = np.argsort(keys)
+    points = points[order]
+    firsts = np.flatnonzero(np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)]))
+    return points[firsts], np.add.reduceat(values[order], firsts, axis=0)
