@@ -27,6 +27,8 @@ class TermFamily(ABC):
     """The least weight of a term."""
     default_pricer: str | None = None
     """The pricer to use when none is named. Without one, all terms are listed."""
+    exchange_pricer: str | None = None
+    """The same for a model with integers, on a solver that declares `fixed_duals`."""
 
     @abstractmethod
     def listed(self) -> Terms:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from choquet_opt.core.arrays import Terms
 from choquet_opt.core.family import Functional, TermFamily
 from choquet_opt.modeling.constraints import Constraint, Lazy
-from choquet_opt.modeling.expression import Expression, Leaf, Point
+from choquet_opt.modeling.expression import Expression, Leaf
 from choquet_opt.modeling.notation import Notation
 from choquet_opt.modeling.per_term import TermExpression, TermVariable
+from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.variables import Scale
 
 
@@ -57,10 +59,19 @@ class FunctionVariable(ABC):
         self.name = name
         self.per = per
         self.weight_leaf = TermVariable(f"{name}.weights", self)
+        self.magnitude_leaf = TermVariable(f"|{name}.weights|", self, "magnitude")
 
     @abstractmethod
     def represent(self, usage: Usage) -> Representation:
         """The family to solve in. Raises `UnsupportedModelError` if the model breaks the chosen pricer's premise."""
+
+    def finish(self, function: Any, point: Point) -> Any:
+        """What `result[name]` gives. Override it to fold in ordinary variables, such as `point.value(self.bias)`."""
+        return function
+
+    def listed_terms(self) -> Terms:
+        """Every term of the family, before any shape narrows it."""
+        return self.represent(Usage((), {}, None, listed=True, open_ended=False, solver=None)).family.listed()
 
     def describe(self) -> str:
         """One line for `print(model)`."""

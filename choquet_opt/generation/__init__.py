@@ -1,0 +1,1 @@
+"""The one loop for column and row generation."""

@@ -1,0 +1,126 @@
+"""The column side of a round: price, keep what pays, and let stale terms go."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from choquet_opt.core.arrays import Terms, Vector
+from choquet_opt.core.family import term_keys
+from choquet_opt.core.pricer import Priced, Pricer, PricingProblem
+from choquet_opt.core.solver import Settings
+from choquet_opt.core.status import relative_gap
+from choquet_opt.generation.master import Duals, Master
+from choquet_opt.generation.options import Generation
+
+NO_GAIN = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """The outcome of pricing, family by family."""
+
+    problems: list[PricingProblem]
+    terms: list[Terms]
+    proved_prices: list[float]
+    best_price: float
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.terms))
+
+
+class ColumnSource:
+    """The pricers of one solve, with the state that spans its rounds."""
+
+    def __init__(self, pricers: Sequence[Pricer], generation: Generation, settings: Settings) -> None:
+        self.pricers, self.generation, self.settings = pricers, generation, settings
+        self.bound = -math.inf
+        self._rng = np.random.default_rng(settings.seed)
+        self._center: Vector | None = None
+        self._idle_rounds: list[dict[bytes, int]] = [{} for _ in pricers]
+        self._objective_at_last_drop = math.inf
+
+    def improving(self, master: Master, x: Vector, duals: Duals, objective: float) -> Offer:
+        """Terms that pay at `duals`. Raises `bound` where the pricers prove one."""
+        problems = self._tuned(master.pricing_problems(x, duals), objective)
+        flat, stabilizer = duals.flat(), self.generation.stabilizer
+        if stabilizer is not None and self._center is not None and len(self._center) == len(flat):
+            stable = duals.unflatten(master.program, stabilizer.stabilize(flat, self._center))
+            offer = self._price_at(
+                master, x, stable, self._tuned(master.pricing_problems(x, stable), objective), problems
+            )
+            if offer.count or relative_gap(objective, self.bound) <= self.settings.tol:
+                return offer
+        return self._price_at(master, x, duals, problems, problems)
+
+    def restoring(self, master: Master, x: Vector, duals: Duals) -> Offer:
+        """Terms that lessen the violation of an infeasible master."""
+        problems = master.pricing_problems(x, duals, feasibility=True)
+        problems = [replace(problem, tolerance=100 * NO_GAIN) for problem in problems]
+        return self._offer(problems, self._ask(problems), filtered=True)
+
+    def stale(self, problems: Sequence[PricingProblem], objective: float) -> list[Terms]:
+        """Terms long without weight. None goes unless the objective has fallen since the last did, so no cycle."""
+        limit = self.generation.drop_after
+        if limit is None:
+            return [problem.known[:0] for problem in problems]
+        may_drop = objective < self._objective_at_last_drop - NO_GAIN * max(1.0, abs(objective))
+        stale = []
+        for index, problem in enumerate(problems):
+            size = np.abs(problem.weights)
+            idle, before = size <= NO_GAIN * size.max(initial=0.0), self._idle_rounds[index]
+            ages = {key: before.get(key, 0) + 1 for key in term_keys(problem.known[idle])}
+            self._idle_rounds[index] = ages
+            stale.append(problem.known[idle][[may_drop and age >= limit for age in ages.values()]])
+        if any(map(len, stale)):
+            self._objective_at_last_drop = objective
+        return stale
+
+    def _tuned(self, problems: list[PricingProblem], objective: float) -> list[PricingProblem]:
+        """The problems with the excess price that `tol` can absorb."""
+        tol = self.settings.tol
+
+        def tolerance(problem: PricingProblem) -> float:
+            if problem.threshold:
+                return 0.99 * tol
+            return 0.5 * tol * max(1.0, abs(objective)) / max(1.0, np.abs(problem.weights).sum())
+
+        return [replace(p, tolerance=tolerance(p), max_columns=self.generation.columns_per_round) for p in problems]
+
+    def _price_at(
+        self, master: Master, x: Vector, duals: Duals, searched: list[PricingProblem], judged: list[PricingProblem]
+    ) -> Offer:
+        integer = bool(master.program.integer.any())
+        offer = self._offer(judged, self._ask(searched), filtered=not integer)
+        proved = not integer and all(price < math.inf for price in offer.proved_prices)
+        bound = master.bound(x, duals, searched, offer.proved_prices) if proved else -math.inf
+        if bound >= self.bound:
+            self.bound, self._center = bound, duals.flat()
+        return offer
+
+    def _ask(self, problems: Sequence[PricingProblem]) -> list[Priced]:
+        answers = []
+        for pricer, problem in zip(self.pricers, problems, strict=True):
+            least_cost = min(problem.cost_up.low, problem.cost_down.low)
+            if least_cost >= 0 and not any(multipliers.any() for _, multipliers in problem.scores):
+                answers.append(Priced(problem.known[:0], 0.0))  # every score is zero, whatever the pricer can prove
+            else:
+                answers.append(pricer.price(problem, self.settings.deadline, self._rng))
+        return answers
+
+    def _offer(self, problems: list[PricingProblem], answers: Sequence[Priced], filtered: bool) -> Offer:
+        chosen, best_price = [], -math.inf
+        for problem, answer in zip(problems, answers, strict=True):
+            terms = problem.family.admit(np.asarray(answer.terms)) if len(answer.terms) else problem.known[:0]
+            terms = terms[list({key: row for row, key in enumerate(term_keys(terms))}.values())]
+            terms = terms[problem.is_new(terms)]
+            if len(terms):
+                prices = problem.price(terms)
+                best_price = max(best_price, float(prices.max()))
+                # With a proof in reach the gap decides when to stop, so even a small gain is worth a column.
+                margin = problem.tolerance * (0.01 if answer.bound < math.inf else 1.0)
+                terms = terms[prices > problem.threshold + margin] if filtered else terms
+            chosen.append(terms[: problem.max_columns])
+        return Offer(problems, chosen, [a.bound for a in answers], best_price if best_price > -math.inf else math.nan)

@@ -1,0 +1,216 @@
+"""Solve the master, add violated rows and improving columns, and repeat until nothing is left or time is up."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from choquet_opt.core.certificate import dual_bound
+from choquet_opt.core.pricer import Pricer
+from choquet_opt.core.solver import Settings, Solution, Solver, Start
+from choquet_opt.core.status import Status, relative_gap
+from choquet_opt.generation.auxiliary import elastic, recession, solve_auxiliary
+from choquet_opt.generation.columns import NO_GAIN, ColumnSource
+from choquet_opt.generation.history import Round
+from choquet_opt.generation.master import Duals, Master
+from choquet_opt.generation.options import Generation
+from choquet_opt.solvers.checked import checked
+
+M = TypeVar("M", bound=Master)
+VIOLATION_NOISE = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(Generic[M]):
+    """How the loop ended. `status` is never optimal: that is decided after the recheck."""
+
+    status: Status
+    master: M
+    solution: Solution
+    """A checked solution of `master`, whose `x` is `None` if there is none."""
+    bound: float
+    claimed: Status
+    """What the solver said of the last master."""
+    message: str
+    history: list[Round]
+    iterations: int
+
+
+class Loop(Generic[M]):
+    """One run of column and row generation. A listed model takes a single round."""
+
+    def __init__(
+        self,
+        master: M,
+        solver: Solver,
+        pricers: Sequence[Pricer],
+        generation: Generation,
+        settings: Settings,
+        observer: Callable[[Round], object],
+    ) -> None:
+        self.master, self.solver, self.settings, self.observer = master, solver, settings, observer
+        self.columns = ColumnSource(pricers, generation, settings) if pricers else None
+        # Pricing needs accurate duals, however loose the gap asked for.
+        master_tol = min(settings.tol, solver.capabilities.tolerance) / 2
+        self.master_settings = replace(settings, tol=master_tol) if pricers else settings
+        self.bound = -math.inf
+        self.history: list[Round] = []
+        self.answers: list[tuple[M, Solution]] = []
+        self.claimed = Status.LIMIT
+        self.iterations = 0
+        self.stopped = False
+
+    def run(self, start: Start | None = None) -> Outcome[M]:
+        while True:
+            master, clock = self.master, self.settings.deadline.elapsed
+            solution = self.solver.solve(master.program, self.master_settings, start)
+            self.claimed = solution.status
+            self.iterations += solution.iterations
+            record = self._open("optimality", clock)
+            if solution.status == Status.UNBOUNDED:
+                ending, start = self._test_unbounded(record), None
+            elif solution.status in (Status.INFEASIBLE, Status.FAILED) or solution.x is None:
+                ending, start = self._test_infeasible(solution, record), None
+            else:
+                self.answers = [*self.answers[-1:], (master, solution)]
+                ending, start = self._extend(solution, record), Start(master.program, solution)
+            if ending is None and (self.stopped or self.settings.deadline.expired):
+                ending = self._limit()
+            if ending is not None:
+                return self._finish(*ending)
+
+    def _extend(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
+        """Grow the master by what `solution` violates or leaves unused, or say how the loop ends."""
+        master, x = self.master, solution.x
+        assert x is not None
+        program = master.program
+        record.objective = program.objective(x)
+        if solution.status == Status.LIMIT:
+            self._close(record)
+            return Status.LIMIT, solution.message or "the solver stopped at a limit"
+        grown = master.with_violated_rows(x)
+        record.rows_added = len(grown.program.row_ids) - len(program.row_ids)
+        has_duals = solution.duals is not None
+        if self.columns is None:
+            if record.rows_added and program.integer.any():
+                self.bound = max(self.bound, checked(self.solver, program, self.settings, solution).bound)
+            elif record.rows_added and has_duals:
+                duals = Duals.of(program, solution)
+                self.bound = max(self.bound, dual_bound(program, x, duals.rows, duals.slopes))
+        elif has_duals and not self._stalled(record):
+            offer = self.columns.improving(master, x, Duals.of(program, solution), record.objective)
+            self.bound, record.problems, record.best_price = self.columns.bound, offer.problems, offer.best_price
+            if offer.count and relative_gap(record.objective, self.bound) > 0.99 * self.settings.tol:
+                record.columns_added = offer.count
+                grown = grown.without_terms(self.columns.stale(offer.problems, record.objective)).with_terms(
+                    offer.terms
+                )
+        self.master = grown
+        self._close(record)
+        if grown is not master:
+            return None
+        if self.columns is not None and self.settings.deadline.expired:
+            return self._limit()
+        return Status.CONVERGED, solution.message
+
+    def _stalled(self, record: Round) -> bool:
+        """An integer master has no price that proves a term useless, so it ends when a round gains nothing."""
+        if not self.history or not self.master.program.integer.any() or self.history[-1].phase != "optimality":
+            return False
+        return record.objective > self.history[-1].objective - self.settings.tol * max(1.0, abs(record.objective))
+
+    def _test_infeasible(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
+        """Price for feasibility until the master has a feasible point, or is proved to have none."""
+        if solution.status == Status.LIMIT or self.settings.deadline.expired:
+            self._close(record)
+            return Status.LIMIT, solution.message or "the solver stopped at a limit"
+        first = self.master
+        while True:
+            master = self.master
+            program = elastic(master.program)
+            relaxed = solve_auxiliary(program, self.settings)
+            record = self._open("feasibility", record.seconds or self.settings.deadline.elapsed - record.master_seconds)
+            record.objective = math.nan if relaxed.x is None else program.objective(relaxed.x)
+            proved = relaxed.bound > VIOLATION_NOISE
+            if proved and self.columns is not None:
+                proved = (
+                    relaxed.x is not None and relaxed.duals is not None and self._price_feasibility(relaxed, record)
+                )
+            self._close(record)
+            if proved:
+                return Status.INFEASIBLE, "no point satisfies all the constraints"
+            if self.stopped or self.settings.deadline.expired:
+                return self._limit()
+            if self.master is not master:
+                continue
+            if record.objective > VIOLATION_NOISE:
+                return Status.FAILED, "no feasible point was found, and the pricer could not prove that there is none"
+            if master is not first:
+                return None
+            return Status.FAILED, f"{self.solver.name} said {solution.status} on a feasible model. {solution.message}"
+
+    def _price_feasibility(self, relaxed: Solution, record: Round) -> bool:
+        """Add terms that lessen the violation. True if it is proved that none does."""
+        assert self.columns is not None and relaxed.x is not None
+        program = self.master.program
+        duals = Duals.of(elastic(program), relaxed)
+        in_rows = iter(duals.slopes)
+        slopes = tuple(np.zeros(len(c.offset)) if c.row_weights is None else next(in_rows) for c in program.curves)
+        offer = self.columns.restoring(self.master, relaxed.x[: len(program.cost)], Duals(duals.rows, slopes))
+        record.problems, record.best_price, record.columns_added = offer.problems, offer.best_price, offer.count
+        self.master = self.master.with_terms(offer.terms)
+        limits = zip(offer.proved_prices, offer.problems, strict=True)
+        return not offer.count and all(price <= problem.threshold + NO_GAIN for price, problem in limits)
+
+    def _test_unbounded(self, record: Round) -> tuple[Status, str] | None:
+        master = self.master
+        program = master.program
+        ray = solve_auxiliary(recession(program), self.settings).x
+        if ray is None or program.cost @ ray > -VIOLATION_NOISE * np.abs(program.cost).max(initial=0.0):
+            return self._test_infeasible(Solution(Status.UNBOUNDED, message="It has no improving ray."), record)
+        feasible = solve_auxiliary(elastic(program), self.settings).x
+        if feasible is None or feasible[len(ray) :].sum() > VIOLATION_NOISE:
+            return self._test_infeasible(Solution(Status.UNBOUNDED), record)
+        self.master = master.with_violated_rows(feasible[: len(ray)] + 1e6 * ray)
+        record.rows_added = len(self.master.program.row_ids) - len(program.row_ids)
+        self._close(record)
+        return None if record.rows_added else (Status.UNBOUNDED, "the objective falls without limit")
+
+    def _limit(self) -> tuple[Status, str]:
+        return Status.LIMIT, "stopped by the callback" if self.stopped else "the time limit was reached"
+
+    def _open(self, phase: str, clock: float) -> Round:
+        now = self.settings.deadline.elapsed
+        rows = len(self.master.program.row_ids)
+        return Round(
+            len(self.history) + 1, phase, self.master.term_count, rows, master_seconds=now - clock, seconds=now
+        )
+
+    def _close(self, record: Round) -> None:
+        now = self.settings.deadline.elapsed
+        record.pricing_seconds, record.seconds, record.bound = now - record.seconds, now, self.bound
+        self.stopped = bool(self.observer(record)) or self.stopped
+        self.history.append(replace(record, problems=[]))
+
+    def _finish(self, status: Status, message: str) -> Outcome[M]:
+        master, best, bound = self.master, Solution(status), self.bound
+        if status in (Status.INFEASIBLE, Status.UNBOUNDED):
+            bound = math.inf if status == Status.INFEASIBLE else -math.inf
+            self.answers = []
+        value = math.inf
+        for candidate, answer in reversed(self.answers):
+            solution = checked(self.solver, candidate.program, self.master_settings, answer)
+            if self.columns is None:
+                bound = max(bound, solution.bound)
+            if solution.x is None:
+                if status == Status.CONVERGED:
+                    status, message = Status.FAILED, solution.message
+                continue
+            if (objective := candidate.program.objective(solution.x)) < value:
+                master, best, value = candidate, solution, objective
+            if answer.status != Status.LIMIT:
+                message = message or solution.message
+                break
+        return Outcome(status, master, best, bound, self.claimed, message, self.history, self.iterations)

@@ -1,0 +1,128 @@
+"""Turn lowered expressions into matrices over a chosen set of columns."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.errors import DataError, ModelError
+from choquet_opt.modeling import coefficients
+from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.per_term import TermExpression, TermSum, TermVector
+from choquet_opt.modeling.term_columns import Listing
+from choquet_opt.modeling.unknown import Measurement
+from choquet_opt.modeling.variables import Unknown
+
+DENSE_SHARE = 0.25
+Triplets = tuple[Indices, Indices, Vector]
+
+
+class Assembler:
+    """Builds the `width` columns that hold `shared` variables, by first position, and the terms in `listings`."""
+
+    def __init__(self, width: int, shared: Mapping[Unknown, int], listings: Iterable[Listing]) -> None:
+        self.width, self.shared = width, shared
+        self.listings = {listing.layout.variable: listing for listing in listings}
+        self._measured: dict[Leaf, Matrix] = {}
+
+    def dense(self, expression: Expression) -> Matrix:
+        return self._dense(expression.size, self._blocks(expression))
+
+    def curve(self, expression: Expression, dense: bool | None = None) -> Matrix:
+        """A dense or a CSR matrix: as asked, or else whichever suits the entries."""
+        blocks = list(self._blocks(expression))
+        if dense is None:
+            dense = sum(block.size for block, _ in blocks) >= DENSE_SHARE * expression.size * self.width
+        if dense:
+            return self._dense(expression.size, blocks)
+        return self._sparse(expression.size, [_triplets(block, columns, 0) for block, columns in blocks]).tocsr()
+
+    def rows(self, expressions: Sequence[Expression]) -> sparse.csc_array:
+        triplets, first = [], 0
+        for expression in expressions:
+            triplets += [_triplets(block, columns, first) for block, columns in self._blocks(expression)]
+            first += expression.size
+        return self._sparse(first, triplets).tocsc()
+
+    def term_rows(self, expression: TermExpression) -> sparse.csc_array:
+        """One row for each listed term."""
+        listing = self.listings[expression.variable]
+        count = len(listing.terms)
+        triplets = []
+        for leaf, data in expression.parts.items():
+            values = data(listing.terms)
+            for columns, factor in zip(listing.columns.T, listing.layout.factors(leaf), strict=True):
+                if factor:
+                    triplets.append((np.arange(count), columns, factor * values))
+        for scalar, data in expression.shared:
+            for block, columns in self._blocks(data(listing.terms) * scalar.broadcast(count)):
+                triplets.append(_triplets(block, columns, 0))
+        matrix = self._sparse(count, triplets).tocsc()
+        matrix.eliminate_zeros()
+        return matrix
+
+    def _blocks(self, expression: Expression) -> Iterator[tuple[Matrix, Indices]]:
+        for leaf, c in expression.parts.items():
+            if isinstance(leaf, Unknown) and leaf in self.shared:
+                yield c, self.shared[leaf] + np.arange(leaf.size)
+            elif isinstance(leaf, Measurement | TermSum | TermVector) and leaf.variable in self.listings:
+                listing = self.listings[leaf.variable]
+                if not len(listing.terms):
+                    continue
+                block = coefficients.apply(c, self._per_term(leaf, listing))
+                per_term = leaf.variable.weight_leaf if isinstance(leaf, Measurement) else leaf.term_variable
+                for columns, factor in zip(listing.columns.T, listing.layout.factors(per_term), strict=True):
+                    if factor:
+                        yield (block if factor == 1 else factor * block), columns
+
+    def _per_term(self, leaf: Measurement | TermSum | TermVector, listing: Listing) -> Matrix:
+        terms = listing.terms
+        if isinstance(leaf, TermSum):
+            values = leaf.data(terms)
+            if not np.all((values >= leaf.data.low - 1e-9) & (values <= leaf.data.high + 1e-9)):
+                raise ModelError(f"{leaf.data.text} leaves its declared range [{leaf.data.low}, {leaf.data.high}]")
+            return values[None, :]
+        if isinstance(leaf, TermVector):
+            entries = np.ones(len(terms)), leaf.positions(terms), np.arange(len(terms) + 1)
+            return sparse.csc_array(entries, shape=(leaf.size, len(terms)))
+        if leaf not in self._measured:
+            self._measured[leaf] = columns = listing.layout.family.columns(leaf.functional, terms)
+            if not np.isfinite(coefficients.entries(columns)).all():
+                raise DataError(f"a term of {leaf.variable.name!r} overflows on these data; scale the columns")
+        return self._measured[leaf]
+
+    def _dense(self, height: int, blocks: Iterable[tuple[Matrix, Indices]]) -> Matrix:
+        matrix = np.zeros((height, self.width))
+        for block, columns in blocks:
+            if block.ndim == 1:
+                matrix[slice(None) if len(columns) == 1 else np.arange(height), columns.squeeze()] += block
+            else:
+                step = columns[1] - columns[0] if len(columns) > 1 else 1
+                evenly_spaced = (np.diff(columns) == step).all()
+                where = slice(columns[0], columns[-1] + 1, step) if evenly_spaced else columns
+                matrix[:, where] += block.toarray() if sparse.issparse(block) else block
+        return matrix
+
+    def _sparse(self, height: int, triplets: Sequence[Triplets]) -> sparse.coo_array:
+        if not triplets:
+            return sparse.coo_array((height, self.width))
+        rows, columns, values = zip(*triplets, strict=True)
+        positions = np.concatenate(rows, dtype=np.int32), np.concatenate(columns, dtype=np.int32)
+        return sparse.coo_array((np.concatenate(values), positions), shape=(height, self.width))
+
+
+def _triplets(block: Matrix, columns: Indices, first_row: int) -> Triplets:
+    height = block.shape[0]
+    rows = np.arange(first_row, first_row + height)
+    if sparse.issparse(block):
+        block = block.tocsr()
+        return np.repeat(rows, np.diff(block.indptr)), columns[block.indices], block.data
+    if block.ndim == 1:
+        values, columns = block, (np.repeat(columns, height) if len(columns) == 1 else columns)
+    else:
+        values, rows, columns = block.ravel(order="F"), np.tile(rows, len(columns)), np.repeat(columns, height)
+    if values.all():
+        return rows, columns, values
+    nonzero = values != 0
+    return rows[nonzero], columns[nonzero], values[nonzero]

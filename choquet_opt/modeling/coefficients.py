@@ -1,0 +1,59 @@
+"""Linear maps from a leaf's entries to an expression's entries.
+
+A one-dimensional array multiplies elementwise (a leaf of size one is broadcast). Anything else is a matrix, dense or
+CSR. Most coefficients stay one-dimensional, which keeps building a model cheap.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Matrix, Vector
+
+
+def apply(coefficient: Matrix, values: Matrix) -> Matrix:
+    """The map applied to a vector, or to each column of a matrix."""
+    if coefficient.ndim == 2:
+        return coefficient @ values
+    if values.ndim == 1:
+        return coefficient * values
+    if values.shape[0] != len(coefficient):
+        return coefficient[:, None] * (values.toarray() if sparse.issparse(values) else values)
+    return values if (coefficient == 1).all() else scale_rows(values, coefficient)
+
+
+def pull_back(coefficient: Matrix, multipliers: Vector, leaf_size: int) -> Vector:
+    """The transposed map applied to a vector."""
+    if coefficient.ndim == 2:
+        return multipliers @ coefficient
+    return np.array([multipliers @ coefficient]) if leaf_size == 1 else multipliers * coefficient
+
+
+def scale_rows(coefficient: Matrix, factors: Vector) -> Matrix:
+    if coefficient.ndim == 1:
+        return coefficient * factors
+    if not sparse.issparse(coefficient):
+        return coefficient * factors[:, None]
+    scaled = coefficient.tocsr().astype(float)
+    scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
+    return scaled
+
+
+def compose(matrix: Matrix, coefficient: Matrix, leaf_size: int) -> Matrix:
+    """`matrix` after the map."""
+    if coefficient.ndim == 2 or leaf_size == 1:
+        return matrix @ coefficient
+    return matrix @ sparse.diags_array(coefficient) if sparse.issparse(matrix) else matrix * coefficient
+
+
+def add(left: Matrix, right: Matrix) -> Matrix:
+    return left + right if left.ndim == right.ndim == 1 else as_sparse(left) + as_sparse(right)
+
+
+def as_sparse(coefficient: Matrix, leaf_size: int | None = None) -> sparse.csr_array:
+    if coefficient.ndim == 2:
+        return sparse.csr_array(coefficient)
+    return sparse.csr_array(coefficient[:, None]) if leaf_size == 1 else sparse.diags_array(coefficient, format="csr")
+
+
+def entries(coefficient: Matrix) -> Vector:
+    return coefficient.data if sparse.issparse(coefficient) else coefficient

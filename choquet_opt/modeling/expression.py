@@ -1,0 +1,248 @@
+"""Vectorised expressions: a constant plus linear maps of leaves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.errors import DataError, ModelError
+from choquet_opt.modeling import coefficients
+from choquet_opt.modeling.constraints import Constraint
+from choquet_opt.modeling.notation import PRODUCT, Notation
+from choquet_opt.modeling.point import Point
+
+if TYPE_CHECKING:
+    from choquet_opt.modeling.variables import Scale
+
+
+class Leaf(ABC):
+    """What expressions are linear in: a variable, a measurement of an unknown function, or a convex atom."""
+
+    size: int
+    convex = False
+    """It is not affine, so it may only be minimised or bounded above."""
+    arguments: tuple["Expression", ...] = ()
+
+    @abstractmethod
+    def evaluate(self, point: Point) -> Vector: ...
+
+
+class Expression:
+    """A scalar or a vector. Combine with +, −, data times it, `A @ e`, indexing, `sum`, `mean` and `abs`.
+
+    With `per=gamma`, the parts hold gamma times the expression's value, and that is what a solver sees.
+    """
+
+    __array_ufunc__ = None
+    __pandas_priority__ = 5000
+
+    def __init__(
+        self, parts: dict[Leaf, Matrix], constant: Vector, notation: Notation, per: "Scale | None" = None
+    ) -> None:
+        self.parts = parts
+        self.constant = constant
+        self.notation = notation
+        self.per = per
+
+    @staticmethod
+    def of_leaf(leaf: Leaf, notation: Notation, per: "Scale | None" = None) -> "Expression":
+        return _Derived({leaf: np.ones(leaf.size)}, np.zeros(leaf.size), notation, per)
+
+    @staticmethod
+    def of(value: Any) -> "Expression":
+        """An expression as it is, and numbers as a constant one."""
+        if isinstance(value, Expression):
+            return value
+        if hasattr(value, "as_vector"):
+            return value.as_vector()
+        try:
+            constant = np.array(value, dtype=float, ndmin=1)
+        except (TypeError, ValueError):
+            raise DataError(f"expected numbers or an expression, got {type(value).__name__}") from None
+        if constant.ndim != 1 or not np.isfinite(constant).all():
+            raise DataError("data in an expression must be a finite number or a one-dimensional array of them")
+        return _Derived({}, constant, Notation.of_data(value))
+
+    @property
+    def size(self) -> int:
+        return len(self.constant)
+
+    @property
+    def is_convex(self) -> bool:
+        return all((coefficients.entries(c) >= 0).all() for leaf, c in self.parts.items() if leaf.convex)
+
+    @property
+    def is_affine(self) -> bool:
+        return not any(leaf.convex for leaf in self.parts)
+
+    def leaves(self) -> Iterator[Leaf]:
+        """Every leaf, those inside atoms included."""
+        if self.per is not None:
+            yield self.per.leaf
+        for leaf in self.parts:
+            yield leaf
+            for argument in leaf.arguments:
+                yield from argument.leaves()
+
+    def contributions(self, point: Point) -> list[Vector]:
+        """The summands of what a solver sees."""
+        return [self.constant, *(coefficients.apply(c, point.leaf(leaf)) for leaf, c in self.parts.items())]
+
+    def stored(self, point: Point) -> Vector:
+        """The value as a solver sees it, which is gamma times the true one under `per=gamma`."""
+        return np.add.reduce(self.contributions(point))
+
+    def evaluate(self, point: Point) -> Vector:
+        return self.stored(point if self.per is None else point.at_unit_scale())
+
+    def printed_as(self, notation: Notation | str) -> "Expression":
+        """The same expression under another name in `print(model)`."""
+        notation = Notation.words(notation) if isinstance(notation, str) else notation
+        return _Derived(self.parts, self.constant, notation, self.per)
+
+    def sum(self) -> "Expression":
+        if self.size == 1:
+            return self
+        return self._mapped(np.ones((1, self.size)), self.notation.wrap("sum(@)", r"\sum\left(@\right)"))
+
+    def mean(self) -> "Expression":
+        return self._mapped(np.full((1, self.size), 1 / self.size), self.notation.call("mean"))
+
+    def broadcast(self, size: int) -> "Expression":
+        if self.size == size:
+            return self
+        if self.size != 1:
+            raise DataError(f"{self} has {self.size} entries where {size} are needed; the lengths must match")
+        return self._mapped(np.ones((size, 1)), self.notation)
+
+    def _mapped(self, matrix: Matrix, notation: Notation) -> "Expression":
+        parts = {leaf: coefficients.compose(matrix, c, leaf.size) for leaf, c in self.parts.items()}
+        return _Derived(parts, matrix @ self.constant, notation, self.per)
+
+    def _scaled(self, factors: Vector, notation: Notation, per: "Scale | None") -> "Expression":
+        wide = self if len(factors) == 1 else self.broadcast(len(factors))
+        factors = np.full(wide.size, factors[0]) if len(factors) == 1 else factors
+        parts = {leaf: coefficients.scale_rows(c, factors) for leaf, c in wide.parts.items()}
+        return _Derived(parts, wide.constant * factors, notation, per)
+
+    def _in_units(self, per: "Scale | None", whole: Notation) -> "Expression":
+        if per is None or self.per is per:
+            return self
+        if self.parts:
+            name = per.notation.text
+            raise ModelError(
+                f"{whole.text} is not linear: {self} is not stored per {name}, and the rest is. "
+                f"Declare its variables with per={name}, or multiply the rest by {name}."
+            )
+        return _Derived({per.leaf: self.constant}, np.zeros(self.size), self.notation, per)
+
+    def _plus(self, other: "Expression", notation: Notation) -> "Expression":
+        size = other.size if self.size == 1 else self.size
+        per = self.per if self.per is not None else other.per
+        left, right = (side.broadcast(size)._in_units(per, notation) for side in (self, other))
+        parts = dict(left.parts)
+        for leaf, c in right.parts.items():
+            parts[leaf] = coefficients.add(parts[leaf], c) if leaf in parts else c
+        return _Derived(parts, left.constant + right.constant, notation, per)
+
+    def _times(self, other: "Expression") -> "Expression":
+        notation = self.notation.join("·", other.notation)
+        for factor, rest in ((self, other), (other, self)):
+            if not factor.parts:
+                return rest._scaled(factor.constant, notation, rest.per)
+            is_scale = rest.per is not None and factor.per is None and list(factor.parts) == [rest.per.leaf]
+            if is_scale and not factor.constant.any():
+                return rest._scaled(next(iter(factor.parts.values())), notation, None)
+        raise ModelError(
+            f"{notation.text} multiplies two unknowns, so it is not linear. "
+            "Only a Scale may multiply what is declared per that scale; anything else needs model.to_cvxpy()."
+        )
+
+    def __add__(self, other: Any) -> "Expression":
+        other = Expression.of(other)
+        return self._plus(other, self.notation.join("+", other.notation))
+
+    def __radd__(self, other: Any) -> "Expression":
+        return self if isinstance(other, int) and other == 0 else Expression.of(other) + self
+
+    def __neg__(self) -> "Expression":
+        inner = self.notation.bound_at(PRODUCT)
+        return self._scaled(np.array([-1.0]), Notation(f"-{inner.text}", f"-{inner.latex}", PRODUCT), self.per)
+
+    def __sub__(self, other: Any) -> "Expression":
+        other = Expression.of(other)
+        return self._plus(-other, self.notation.join("-", other.notation))
+
+    def __rsub__(self, other: Any) -> "Expression":
+        return Expression.of(other) - self
+
+    def __mul__(self, other: Any) -> "Expression":
+        return self._times(Expression.of(other))
+
+    def __rmul__(self, other: Any) -> "Expression":
+        return Expression.of(other)._times(self)
+
+    def __truediv__(self, other: Any) -> "Expression":
+        divisor = Expression.of(other)
+        if divisor.parts or not divisor.constant.all():
+            raise ModelError(f"{self} can be divided only by nonzero numbers")
+        return self._scaled(1 / divisor.constant, self.notation.join("/", divisor.notation), self.per)
+
+    def __rmatmul__(self, data: Matrix) -> "Expression":
+        matrix = sparse.csr_array(data, dtype=float) if sparse.issparse(data) else np.array(data, dtype=float, ndmin=2)
+        if matrix.shape[1] != self.size or not np.isfinite(coefficients.entries(matrix)).all():
+            raise DataError(f"a matrix times {self} needs {self.size} columns of finite numbers")
+        return self._mapped(matrix, Notation.of_data(data).join("·", self.notation))
+
+    def __matmul__(self, data: Matrix) -> "Expression":
+        return self.__rmatmul__(data.T if sparse.issparse(data) else np.asarray(data).T)
+
+    def __getitem__(self, index: Any) -> "Expression":
+        chosen = np.atleast_1d(np.arange(self.size)[index])
+        count = len(chosen)
+        selection = sparse.csr_array((np.ones(count), chosen, np.arange(count + 1)), shape=(count, self.size))
+        label = str(index) if isinstance(index, int | np.integer) else f"{count} of {self.size}"
+        inner = self.notation.bound_at(PRODUCT + 1)
+        return self._mapped(selection, Notation(f"{inner.text}[{label}]", rf"{{{inner.latex}}}_{{\text{{{label}}}}}"))
+
+    def __abs__(self) -> "Expression":
+        from choquet_opt.modeling.atoms import kink
+
+        return kink(self, 1.0, 1.0).printed_as(self.notation.wrap("|@|", r"\left|@\right|"))
+
+    def _compare(self, sense: str, other: Any) -> Constraint:
+        if hasattr(other, "as_vector") and self.size == 1:
+            return NotImplemented  # a per-term expression takes over
+        other = Expression.of(other)
+        return Constraint.comparing(self - other, sense, self.notation.join(sense, other.notation))
+
+    def __le__(self, other: Any) -> Constraint:
+        return self._compare("<=", other)
+
+    def __ge__(self, other: Any) -> Constraint:
+        return self._compare(">=", other)
+
+    def __eq__(self, other: Any) -> Constraint:  # type: ignore[override]
+        return self._compare("==", other)
+
+    def __lt__(self, other: Any) -> Constraint:
+        raise ModelError(f"a strict inequality on {self} has no optimum; use <= or >= with a margin")
+
+    __gt__ = __lt__
+    __hash__ = object.__hash__
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __repr__(self) -> str:
+        return self.notation.text
+
+    def _repr_latex_(self) -> str:
+        return f"${self.notation.latex}$"
+
+
+class _Derived(Expression):
+    """A sibling of the variable classes, since Python would swap the sides of `parent >= subclass`, and the dual's sign."""

@@ -1,0 +1,262 @@
+"""A model compiled over the terms and rows listed so far."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Matrix, Terms, Vector
+from choquet_opt.core.errors import ModelError
+from choquet_opt.core.family import term_keys
+from choquet_opt.core.pricer import PricingProblem
+from choquet_opt.core.program import Curve, Program
+from choquet_opt.generation.master import Duals
+from choquet_opt.modeling import duality
+from choquet_opt.modeling.assembly import Assembler
+from choquet_opt.modeling.constraints import Lazy
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.lowering import Lowering, Rows, curve_weights
+from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.term_columns import Listing, TermLayout
+
+LEAST_DIVISOR = 1e-6
+
+
+class RestrictedMaster:
+    """The `Program`, with the map between its columns and rows and the model's names. Methods return new masters."""
+
+    def __init__(
+        self,
+        lowering: Lowering,
+        objective: Expression,
+        lazy: Mapping[str, Lazy],
+        terms: Mapping[TermLayout, Terms],
+        priced: Sequence[TermLayout],
+    ) -> None:
+        self.objective, self.lazy, self.priced = objective, lazy, priced
+        self.atoms, self.labels = list(lowering.curves), lowering.variables
+        *starts, width = np.cumsum([0, *(leaf.size for leaf in lowering.variables)]).tolist()
+        self.shared = dict(zip(lowering.variables, starts, strict=True))
+        self.listings = {listing.layout: listing for listing in _listed_from(width, terms)}
+        self.generated = {layout: [listed] for layout, listed in terms.items()}
+        self.groups = _placed(0, lowering.rows)
+        self.term_rows: list[tuple[str, slice]] = []
+        bounds = [(leaf.lower, leaf.upper, np.full(leaf.size, leaf.integer)) for leaf in self.shared]
+        lower, upper, integer = _joined([*bounds, *(layout.bounds(listed) for layout, listed in terms.items())], 3)
+        assembler = Assembler(len(lower), self.shared, self.listings.values())
+        row_lower, row_upper = _joined([group.limits for group in lowering.rows], 2)
+        curves = tuple(
+            Curve(
+                a.function,
+                assembler.curve(a.argument),
+                a.argument.constant,
+                *curve_weights(a, objective, lowering.rows),
+            )
+            for a in self.atoms
+        )
+        self.program = Program(
+            assembler.dense(objective)[0],
+            assembler.rows([group.expression for group in lowering.rows]),
+            row_lower,
+            row_upper,
+            lower,
+            upper,
+            integer.astype(bool),
+            np.arange(len(lower)),
+            np.arange(len(row_lower)),
+            float(objective.constant[0]),
+            curves,
+        )
+        self.next_column_id = len(lower)
+        self._add_term_rows(list(self.listings.values()))
+
+    @property
+    def term_count(self) -> int:
+        return sum(len(listing.terms) for listing in self.listings.values())
+
+    def pricing_problems(self, x: Vector, duals: Duals, *, feasibility: bool = False) -> list[PricingProblem]:
+        weighted = [(group.expression, duals.rows[rows]) for group, rows in self.groups]
+        weighted += [(atom.argument, -slopes) for atom, slopes in zip(self.atoms, duals.slopes, strict=True)]
+        weighted += [] if feasibility else [(self.objective, -np.ones(1))]
+        return [duality.pricing_problem(self.listings[layout], weighted, x) for layout in self.priced]
+
+    def bound(self, x: Vector, duals: Duals, problems: Sequence[PricingProblem], prices: Sequence[float]) -> float:
+        return duality.family_bound(self, x, duals, problems, prices)
+
+    def with_terms(self, terms: Sequence[Terms]) -> Self:
+        arriving = {layout: new for layout, new in zip(self.priced, terms, strict=True) if len(new)}
+        if not arriving:
+            return self
+        old, grown = self.program, copy.copy(self)
+        lower, upper, integer = _joined([layout.bounds(new) for layout, new in arriving.items()], 3)
+        assembler = Assembler(len(lower), {}, _listed_from(0, arriving))
+        ids = self.next_column_id + np.arange(len(lower))
+        grown.next_column_id += len(lower)
+        grown.program = replace(
+            old,
+            cost=np.concatenate([old.cost, assembler.dense(self.objective)[0]]),
+            rows=_beside(old.rows, self._new_columns(assembler)),
+            lower=np.concatenate([old.lower, lower]),
+            upper=np.concatenate([old.upper, upper]),
+            integer=np.concatenate([old.integer, integer]),
+            column_ids=np.concatenate([old.column_ids, ids]),
+            curves=tuple(
+                replace(c, matrix=_beside(c.matrix, assembler.curve(a.argument, not sparse.issparse(c.matrix))))
+                for c, a in zip(old.curves, self.atoms, strict=True)
+            ),
+        )
+        placed = list(_listed_from(len(old.cost), arriving))
+        grown.listings, grown.generated = dict(self.listings), dict(self.generated)
+        for new in placed:
+            before = self.listings[new.layout]
+            both = np.concatenate([before.terms, new.terms]), np.concatenate([before.columns, new.columns])
+            grown.listings[new.layout] = Listing(new.layout, *both)
+            grown.generated[new.layout] = [*self.generated[new.layout], new.terms]
+        grown._add_term_rows(placed)
+        return grown
+
+    def without_terms(self, terms: Sequence[Terms]) -> Self:
+        """Terms that have rows of their own stay."""
+        keep, staying = np.ones(len(self.program.cost), dtype=bool), {}
+        for layout, leaving in zip(self.priced, terms, strict=True):
+            if len(leaving) and not layout.row_blocks:
+                keys, listing = set(term_keys(leaving)), self.listings[layout]
+                staying[layout] = np.array([key not in keys for key in term_keys(listing.terms)])
+                keep[listing.columns[~staying[layout]]] = False
+        if not staying:
+            return self
+        old, shrunk, kept, position = self.program, copy.copy(self), np.flatnonzero(keep), np.cumsum(keep) - 1
+        shrunk.program = replace(
+            old,
+            rows=old.rows[:, kept],
+            curves=tuple(replace(curve, matrix=curve.matrix[:, kept]) for curve in old.curves),
+            **{name: getattr(old, name)[kept] for name in ("cost", "lower", "upper", "integer", "column_ids")},
+        )
+        shrunk.listings = {}
+        for layout, listing in self.listings.items():
+            stays = staying.get(layout, slice(None))
+            shrunk.listings[layout] = Listing(layout, listing.terms[stays], position[listing.columns[stays]])
+        return shrunk
+
+    def with_violated_rows(self, x: Vector) -> Self:
+        if not self.lazy:
+            return self
+        point, lowering = self.point(x, raw=True), Lowering()
+        for name, block in self.lazy.items():
+            if (found := block.rows(point)) is not None:
+                lowering.add_constraint(name, found)
+        if not lowering.rows:
+            return self
+        if lowering.curves or not lowering.variables.keys() <= self.shared.keys():
+            raise ModelError("a separator must return linear constraints on variables that the model already uses")
+        old = self.program
+        rows = Assembler(len(x), self.shared, self.listings.values()).rows([g.expression for g in lowering.rows])
+        lower, upper = _joined([group.limits for group in lowering.rows], 2)
+        # A row that is already in the master cannot be violated by more than the master's own worst row.
+        if _excess(rows @ x, lower, upper) <= 2 * _excess(old.activity(x), old.row_lower, old.row_upper) + 1e-10:
+            return self
+        grown = copy.copy(self)
+        grown.groups = [*self.groups, *_placed(len(old.row_ids), lowering.rows)]
+        grown._append_rows(rows, lower, upper)
+        return grown
+
+    def point(self, x: Vector, *, raw: bool = False) -> Point:
+        """`x` in the user's terms. A raw point, for separators, is not repaired and survives a scale of zero."""
+        values = {leaf: x[first : first + leaf.size] for leaf, first in self.shared.items()}
+        owners = [*self.shared, *(layout.variable for layout in self.listings)]
+        for per in {owner.per for owner in owners if owner.per is not None}:  # type: ignore[attr-defined]
+            values[per.leaf] = np.maximum(values.get(per.leaf, np.ones(1)), LEAST_DIVISOR if raw else 1e-100)
+        point = Point(values, {}, {})
+        for leaf in self.shared:
+            values[leaf] = values[leaf] / point.scale(leaf.per)
+        for layout, listing in self.listings.items():
+            variable, family = layout.variable, layout.family
+            weights = (listing.weights(x) if raw else self._without_dust(listing, x)) / point.scale(variable.per)
+            function = family.function(listing.terms, weights)
+            point.functions[variable] = function if raw else family.repair(function)
+            point.terms[variable] = listing.terms
+            point.values[variable.weight_leaf] = weights
+            point.values.update({leaf: listing.values(leaf, x) for leaf in layout.binaries})
+        return point
+
+    def _without_dust(self, listing: Listing, x: Vector) -> Vector:
+        """The weights, less those that an interior-point solver leaves near zero and that change no row."""
+        weights = listing.weights(x)
+        if listing.layout.is_split and listing.layout.variable.per is None:
+            dust = np.flatnonzero((weights != 0) & (np.abs(weights) < 1e-6))
+            if len(dust):
+                columns, program = listing.columns[dust, 0], self.program
+                matrices = [m for m in (program.rows, *(curve.matrix for curve in program.curves)) if m.shape[0]]
+                reach = np.max([abs(sparse.csc_array(m[:, columns])).max(axis=0).toarray() for m in matrices], axis=0)
+                effect = np.abs(weights[dust]) * reach.ravel()
+                order = np.argsort(effect)
+                weights[dust[order[np.cumsum(effect[order]) <= 2e-7]]] = 0.0
+        return weights
+
+    def _new_columns(self, assembler: Assembler) -> sparse.csc_array:
+        columns = assembler.rows([group.expression for group, _ in self.groups])
+        if not self.term_rows:
+            return columns
+        position = np.concatenate([np.arange(0), *(np.arange(rows.start, rows.stop) for _, rows in self.groups)])
+        shape = (len(self.program.row_ids), assembler.width)
+        return sparse.csc_array((columns.data, position[columns.indices], columns.indptr), shape=shape)
+
+    def _add_term_rows(self, listings: Sequence[Listing]) -> None:
+        for listing in listings:
+            for name, block in listing.layout.row_blocks.items():
+                assembler = Assembler(len(self.program.cost), self.shared, [listing])
+                expression, first = block.expression, len(self.program.row_ids)
+                limit = -expression.constant(listing.terms)
+                for scalar, data in expression.shared:
+                    limit = limit - data(listing.terms) * scalar.constant[0]
+                free = np.full(len(limit), np.inf)
+                limits = (-free if block.sense == "<=" else limit), (free if block.sense == ">=" else limit)
+                self._append_rows(assembler.term_rows(expression), *limits)
+                self.term_rows = [*self.term_rows, (name, slice(first, first + len(limit)))]
+
+    def _append_rows(self, rows: sparse.csc_array, lower: Vector, upper: Vector) -> None:
+        old = self.program
+        self.program = replace(
+            old,
+            rows=sparse.vstack([old.rows, rows], format="csc"),
+            row_lower=np.concatenate([old.row_lower, lower]),
+            row_upper=np.concatenate([old.row_upper, upper]),
+            row_ids=np.arange(len(old.row_ids) + len(lower)),
+            curves=tuple(_with_more_rows(curve, len(lower)) for curve in old.curves),
+        )
+
+
+def _listed_from(first: int, terms: Mapping[TermLayout, Terms]) -> Iterator[Listing]:
+    for layout, listed in terms.items():
+        yield Listing.starting_at(first, layout, listed)
+        first += len(listed) * layout.width
+
+
+def _placed(first: int, groups: Sequence[Rows]) -> list[tuple[Rows, slice]]:
+    placed = []
+    for group in groups:
+        placed.append((group, slice(first, first + group.expression.size)))
+        first += group.expression.size
+    return placed
+
+
+def _joined(pieces: Sequence[Sequence[Vector]], count: int) -> list[Vector]:
+    return [np.concatenate([piece[i] for piece in pieces]) if pieces else np.zeros(0) for i in range(count)]
+
+
+def _beside(left: Matrix, right: Matrix) -> Matrix:
+    return sparse.hstack([left, right], format=left.format) if sparse.issparse(left) else np.hstack([left, right])
+
+
+def _excess(activity: Vector, lower: Vector, upper: Vector) -> float:
+    return float(np.maximum(lower - activity, activity - upper).max(initial=0.0))
+
+
+def _with_more_rows(curve: Curve, count: int) -> Curve:
+    if curve.row_weights is None:
+        return curve
+    empty = sparse.csr_array((count, curve.row_weights.shape[1]))
+    return replace(curve, row_weights=sparse.vstack([curve.row_weights, empty], format="csr"))

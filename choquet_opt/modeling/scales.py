@@ -1,0 +1,84 @@
+"""A scale of zero satisfies every row that was multiplied through by it, so it proves nothing about those rows."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from choquet_opt.core.solver import Settings
+from choquet_opt.core.status import Status, relative_gap
+from choquet_opt.generation.loop import Outcome
+from choquet_opt.modeling.blocks import ConstraintBlock
+from choquet_opt.modeling.constraints import Constraint
+from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.recheck import Verdict, judge
+from choquet_opt.modeling.variables import Scale
+
+if TYPE_CHECKING:
+    from choquet_opt.modeling.model import Model
+
+SUSPECT = 1e-3
+
+
+def scales_of(model: "Model") -> list[Scale]:
+    return [variable for variable in model.variables.values() if isinstance(variable, Scale)]
+
+
+def at_unit_scale(model: "Model") -> dict[str, ConstraintBlock]:
+    """The constraints on what is stored per a scale, with each scale fixed at one."""
+    blocks: dict[str, ConstraintBlock] = {}
+    for name, block in model.constraints.items():
+        if isinstance(block, Constraint):
+            block = replace(block, sides=tuple(side for side in block.sides if side.expression.per is not None))
+        blocks[name] = block
+    return blocks | {f"{scale.name} = 1": scale == 1 for scale in scales_of(model)}
+
+
+def settle_vanishing_scales(
+    model: "Model", outcome: Outcome, verdict: Verdict, settings: Settings, feasibility: float
+) -> Verdict:
+    """Where a scale is near zero or the solver failed, decide feasibility at scale one, and try a scale of zero."""
+    scales, x = scales_of(model), outcome.solution.x
+    if not scales or verdict.status in (Status.INFEASIBLE, Status.LIMIT):
+        return verdict
+    sizes = {scale: 0.0 if x is None else x[outcome.master.shared[scale.leaf]] for scale in scales}
+    vanishing = [scale for scale, size in sizes.items() if size < SUSPECT]
+    if not vanishing or all(f"{scale.name} = 1" in model.constraints for scale in scales):
+        return verdict
+    unit = type(model)(subject_to=at_unit_scale(model)).solve(
+        time_limit=settings.deadline.remaining + 1, seed=settings.seed
+    )
+    if unit.status == Status.INFEASIBLE:
+        return Verdict(Status.INFEASIBLE, np.inf, unit.message)
+    if x is None or unit.verdict.point is None:
+        return verdict
+    zero = judge(
+        model, outcome, _at_zero(outcome.master.point(x), unit.verdict.point, vanishing), settings.tol, feasibility
+    )
+    if zero.point is None or (
+        verdict.point is not None and relative_gap(zero.objective, verdict.objective) > settings.tol / 10
+    ):
+        return verdict
+    names = " and ".join(scale.name for scale in vanishing)
+    note = (
+        f"{names} is 0 at the optimum, so what is stored per {names} is undefined: the data carry no signal in the "
+        "stated directions, or the penalty is too large."
+    )
+    return replace(zero, warnings=(note,))
+
+
+def _at_zero(point: Point, unit: Point, vanishing: list[Scale]) -> Point:
+    """`point` with these scales at zero, and any feasible values for what they leave undefined."""
+
+    def undefined(key: object) -> bool:
+        per = getattr(getattr(key, "variable", key), "per", None)
+        return any(per is scale for scale in vanishing)
+
+    def merged(own: dict, feasible: dict) -> dict:
+        kept = {
+            key: value * 0 if isinstance(value, np.ndarray) and undefined(key) else value for key, value in own.items()
+        }
+        return kept | {key: value for key, value in feasible.items() if undefined(key)}
+
+    values = merged(point.values, unit.values) | {scale.leaf: np.zeros(1) for scale in vanishing}
+    return Point(values, merged(point.functions, unit.functions), merged(point.terms, unit.terms))

@@ -1,0 +1,86 @@
+"""From a model to a result: plan, run the loop, recheck, and decide what may be claimed."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
+from typing import TYPE_CHECKING
+
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.core.pricer import Pricer
+from choquet_opt.core.solver import Settings, Solver
+from choquet_opt.generation.history import Round
+from choquet_opt.generation.loop import Loop
+from choquet_opt.generation.options import Generation
+from choquet_opt.modeling import compiler, diagnostics, log, scales, warm_start
+from choquet_opt.modeling.recheck import judge
+from choquet_opt.modeling.result import Result
+
+if TYPE_CHECKING:
+    from choquet_opt.modeling.model import Model
+
+
+def solve(
+    model: "Model",
+    solver: str | Solver | None,
+    pricer: str | Pricer | None,
+    generation: Generation | None,
+    time_limit: float | None,
+    tol: float | None,
+    seed: int,
+    verbose: bool,
+    callback: Callable[[Round], object] | None,
+    start: Result | None,
+) -> Result:
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
+        raise DataError(f"time_limit must be a number of seconds or None, got {time_limit!r}")
+    if tol is not None and not (isinstance(tol, Real) and 0 < tol < 1):
+        raise DataError(f"tol is a relative gap and must lie strictly between 0 and 1, got {tol!r}")
+    deadline = Deadline(time_limit)
+    plan = compiler.plan(model, solver, pricer)
+    assert plan.solver is not None
+    pricers = list(plan.pricers.values())
+    tol = tol or max([plan.solver.capabilities.tolerance, *(getattr(p, "tolerance", 0.0) for p in pricers)])
+    generation = generation or (getattr(pricers[0], "generation", None) if pricers else None) or Generation()
+
+    seeds = {} if start is None else warm_start.earlier_terms(plan, start.outcome.master)
+    if generation.initial_columns is not None:
+        seeds |= {layout.variable.name: generation.initial_columns for layout in plan.pricers}
+    master = compiler.first_master(model, plan, seeds)
+    hint = None
+    if start is not None and start.outcome.solution.x is not None:
+        earlier = start.outcome
+        hint = warm_start.start_for(master, earlier.master, earlier.solution, start.solver == plan.solver.name)
+    compiled = deadline.elapsed
+
+    def observe(record: Round) -> object:
+        if verbose:
+            print(log.line(record), flush=True)
+        return callback is not None and callback(record)
+
+    if verbose:
+        print(log.heading(model.name, plan, len(master.program.row_ids)), flush=True)
+    settings = Settings(tol, deadline, seed)
+    outcome = Loop(master, plan.solver, pricers, generation, settings, observe).run(hint)
+
+    x = outcome.solution.x
+    feasibility = max(1e-6, plan.solver.capabilities.tolerance)
+    verdict = judge(model, outcome, None if x is None else outcome.master.point(x), tol, feasibility)
+    verdict = scales.settle_vanishing_scales(model, outcome, verdict, settings, feasibility)
+    verdict = diagnostics.diagnose(model, outcome, verdict, settings)
+    timings = {
+        "compile": compiled,
+        "master": sum(record.master_seconds for record in outcome.history),
+        "pricing": sum(record.pricing_seconds for record in outcome.history),
+    }
+    timings |= {"recheck": deadline.elapsed - math.fsum(timings.values()), "total": deadline.elapsed}
+    pricer_name = " + ".join(p.name for p in pricers) or None
+    outcome = replace(outcome, bound=verdict.bound)
+    result = Result(model, verdict, outcome, plan.solver.name, pricer_name, tol, timings)
+    for note in verdict.warnings:
+        warnings.warn(note, FitWarning, stacklevel=3)
+    if verbose:
+        print(result.summary(), flush=True)
+    return result
