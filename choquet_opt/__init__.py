@@ -63,6 +63,7 @@ from choquet_opt.modeling import (
 )
 from choquet_opt.pricing.ascent import Ascent
 from choquet_opt.pricing.enumerate import Enumerate
+from choquet_opt.pricing.exact import Exact
 from choquet_opt.signomial import ExponentSet, Signomial, SignomialVariable
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
 
 PRICERS["enumerate"] = Enumerate
 PRICERS["ascent"] = Ascent
+PRICERS["exact"] = Exact
 
 # Names whose modules are slow to import, and so wait until first use.
 _DEFERRED = {

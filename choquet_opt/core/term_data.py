@@ -24,6 +24,8 @@ class TermData:
     low: float = -math.inf
     high: float = math.inf
     text: str = "data(t)"
+    concave: bool = False
+    """`function` is concave on each orthant of real-valued terms, which lets a pricer bound it from a few values."""
     __array_ufunc__ = None
 
     @classmethod
@@ -44,14 +46,18 @@ class TermData:
             return NotImplemented
         right = TermData.of(other)  # type: ignore[arg-type]
         low, high = self.low + right.low, self.high + right.high
-        return TermData(partial(_combine, operator.add, self, right), low, high, f"({self.text} + {right.text})")
+        concave = all(part.concave or part.is_constant for part in (self, right))
+        function = partial(_combine, operator.add, self, right)
+        return TermData(function, low, high, f"({self.text} + {right.text})", concave)
 
     def __mul__(self, other: Any) -> "TermData":
         if not isinstance(other, TermData | Real):
             return NotImplemented
         right = TermData.of(other)  # type: ignore[arg-type]
         ends = [a * b if a and b else 0.0 for a in (self.low, self.high) for b in (right.low, right.high)]
-        return TermData(partial(_combine, operator.mul, self, right), min(ends), max(ends), f"{right.text}·{self.text}")
+        concave = any(a.concave and b.is_constant and b.low >= 0 for a, b in ((self, right), (right, self)))
+        function = partial(_combine, operator.mul, self, right)
+        return TermData(function, min(ends), max(ends), f"{right.text}·{self.text}", concave)
 
     def __neg__(self) -> "TermData":
         return self * -1.0

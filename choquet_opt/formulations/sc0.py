@@ -38,6 +38,7 @@ def sc0(
             "margin": signs(y, len(score)) * score >= 1 - slack,
             "big_m": abs(f.weights) <= nonnegative(big_m, "big_m") * used,
         },
+        name="sc0",
         solver="search",
     )
 

@@ -45,5 +45,6 @@ def sc0_feature_selection(
             "big_m": abs(f.weights) <= nonnegative(big_m, "big_m") * used,
             **{f"needs_{name}": f.uses(name) * used <= selected[i] for i, name in enumerate(f.names)},
         },
+        name="sc0_feature_selection",
         solver="search",
     )

@@ -23,7 +23,9 @@ def sscr_regression(
     """Minimise ‖w‖₁ + C·Σ max(0, |r| − epsilon), where r = f(x) − y, divided by |y| if `relative`."""
     f = SignomialVariable("f", features=X, exponents=exponents, fit_intercept=fit_intercept)
     loss = epsilon_insensitive(_residual(f(X), y, relative), weights=sample_weight, epsilon=epsilon)
-    return Model(minimize={"penalty": norm1(f.weights), "loss": nonnegative(C, "C") * loss.sum()})
+    return Model(
+        minimize={"penalty": norm1(f.weights), "loss": nonnegative(C, "C") * loss.sum()}, name="sscr_regression"
+    )
 
 
 def sc0_regression(
@@ -38,13 +40,14 @@ def sc0_regression(
     sample_weight: Matrix = None,
     fit_intercept: bool = True,
 ) -> Model:
-    """Minimise the number of terms + C·Σ max(0, |r| − epsilon) subject to |w| ≤ big_m, with r as in `sscr_regression`."""
+    """Minimise the number of terms + the loss of `sscr_regression`, subject to |w| ≤ big_m."""
     f = SignomialVariable("f", features=X, exponents=exponents, fit_intercept=fit_intercept)
     used = Binary("used", like=f.weights)
     loss = epsilon_insensitive(_residual(f(X), y, relative), weights=sample_weight, epsilon=epsilon)
     return Model(
         minimize={"penalty": used.sum(), "loss": nonnegative(C, "C") * loss.sum()},
         subject_to={"big_m": abs(f.weights) <= nonnegative(big_m, "big_m") * used},
+        name="sc0_regression",
         solver="search",
     )
 

@@ -26,4 +26,5 @@ def sscr(
     return Model(
         minimize={"penalty": norm1(f.weights), "loss": nonnegative(C, "C") * loss.sum()},
         subject_to={"margin": signs(y, len(score)) * score >= 1 - slack},
+        name="sscr",
     )

@@ -10,7 +10,7 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
 from choquet_opt.pricing.enumerate import Enumerate
-from choquet_opt.pricing.landscape import Landscape
+from choquet_opt.pricing.landscape import Landscape, crude_bound
 from choquet_opt.signomial.family import MonomialGrid, MonomialPool, distinct
 from choquet_opt.signomial.grid import ExponentGrid
 
@@ -30,6 +30,7 @@ class Ascent:
     columns: int = 10
     effort: float = 1.0
     name = "ascent"
+    tolerance = 1e-4
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):
@@ -42,6 +43,9 @@ class Ascent:
                 terms = search.walk(terms)
             if len(found := search.dissimilar(terms, wanted)):
                 return Priced(found)
+        # Where the multipliers cancel point by point, as for contradictory rows, no search is needed for a proof.
+        if (bound := crude_bound(problem, search.grid, search.landscape)) <= problem.threshold + 1e-9:
+            return Priced(found, bound)
         return Priced(search.dissimilar(search.walk(terms), wanted))
 
 

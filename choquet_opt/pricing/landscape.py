@@ -7,6 +7,7 @@ import numpy as np
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.pricer import PricingProblem
 from choquet_opt.signomial.family import at_points
+from choquet_opt.signomial.grid import ExponentGrid
 
 _BLOCK_ENTRIES = 1 << 15  # of points × terms: a block stays in the cache
 
@@ -70,6 +71,19 @@ class Landscape:
                 if gradient:
                     gradients += pull + (tilted * (terms @ tilts.T)) @ logs[: len(tilts)]
         return scores, gradients
+
+
+def crude_bound(problem: PricingProblem, grid: ExponentGrid, landscape: Landscape) -> float:
+    """A bound on every price that ignores all cancellation."""
+    caps, radius = np.maximum(grid.upper, -grid.lower) / grid.T, grid.radius / grid.T
+
+    def reach(rows: Matrix) -> Vector:
+        return np.minimum(radius * np.abs(rows).max(axis=1), np.abs(rows) @ caps)
+
+    sizes = np.abs(landscape.weights)
+    sizes[: len(landscape.tilts)] += reach(landscape.tilts)
+    score, cost = float(sizes @ np.exp(reach(landscape.logs))), min(problem.cost_up.low, problem.cost_down.low)
+    return score / cost if problem.threshold else score - cost
 
 
 def _merged(points: Matrix, values: Matrix) -> tuple[Matrix, Matrix]:

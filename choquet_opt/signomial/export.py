@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 
 def formula(f: "Signomial", digits: int | None) -> str:
+    return _joined(formula_terms(f, digits))
+
+
+def formula_terms(f: "Signomial", digits: int | None) -> list[str]:
+    """Each term and the bias, with its sign."""
+
     def factor(feature: int, power: float) -> str:
         name = f.names[feature]
         if not name.isidentifier() or keyword.iskeyword(name) or name == "max":
@@ -32,7 +38,7 @@ def latex(f: "Signomial", digits: int | None) -> str:
         base = _moved(f, feature, name, r"\max", _latex_number)
         return base if power == 1 else f"{base}^{{{_power(power)}}}"
 
-    return _written(f, lambda weight: _latex_number(weight, digits), factor, r" \cdot ")
+    return _joined(_written(f, lambda weight: _latex_number(weight, digits), factor, r" \cdot "))
 
 
 def to_sympy(f: "Signomial") -> Any:
@@ -77,9 +83,15 @@ def _terms(f: "Signomial", factor: Callable[[int, float], Any]) -> Iterator[tupl
         yield weight, [factor(int(i), float(powers[i])) for i in np.flatnonzero(powers)]
 
 
-def _written(f: "Signomial", number: Callable[[float], str], factor: Callable[[int, float], str], times: str) -> str:
+def _written(
+    f: "Signomial", number: Callable[[float], str], factor: Callable[[int, float], str], times: str
+) -> list[str]:
     terms = [*_terms(f, factor), *([(f.bias, [])] if f.bias or not f.n_terms else [])]
-    text = " ".join(f"{'-' if w < 0 else '+'} {times.join([number(abs(w)), *factors])}" for w, factors in terms)
+    return [f"{'-' if w < 0 else '+'} {times.join([number(abs(w)), *factors])}" for w, factors in terms]
+
+
+def _joined(terms: list[str]) -> str:
+    text = " ".join(terms)
     return text[2:] if text[0] == "+" else "-" + text[2:]
 
 

@@ -77,7 +77,7 @@ class ExponentGrid:
     @cached_property
     def count(self) -> int:
         """The exact number of members, from their generating function, at a cost that does not grow with T."""
-        # A run of magnitudes a..b is (x^a − x^(b+1)) / (1 − x). Keys are (nonzero entries, power of x in the numerator).
+        # A run of magnitudes a..b is (x^a − x^(b+1)) / (1 − x). Keys are (nonzero entries, power of x on top).
         numerator = Counter({(0, 0): 1})
         for lower, upper in zip(self.lower.tolist(), self.upper.tolist(), strict=True):
             runs = [(a, b) for a, b in ((max(lower, 1), upper), (max(-upper, 1), -lower)) if a <= b]

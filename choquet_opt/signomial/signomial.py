@@ -199,7 +199,7 @@ class Signomial:
         return self.formula()
 
     def __repr__(self) -> str:
-        return f"Signomial({self.formula()})"
+        return "Signomial ≈\n" + "\n".join(f"  {term}" for term in export.formula_terms(self, 6))
 
     def _repr_latex_(self) -> str:
         return f"${self.to_latex()}$"

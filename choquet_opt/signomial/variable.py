@@ -58,20 +58,21 @@ class SignomialVariable(FunctionVariable):
     def degree(self) -> TermData:
         """‖d‖₁ of each term."""
         if isinstance(grid := self._terms, ExponentGrid):
-            return TermData(_degree, max(1, grid.radius - grid.room) / grid.T, grid.radius / grid.T, "degree")
+            least = max(1, grid.radius - grid.room) / grid.T
+            return TermData(_degree, least, grid.radius / grid.T, "degree", concave=True)
         return self._pool_data(_degree, "degree")
 
     @property
     def n_features(self) -> TermData:
         """How many features each term uses."""
         if isinstance(grid := self._terms, ExponentGrid):
-            return TermData(_n_features, 1.0, float(min(grid.max_features, grid.radius)), "n_features")
+            return TermData(_n_features, 1.0, float(min(grid.max_features, grid.radius)), "n_features", concave=True)
         return self._pool_data(_n_features, "n_features")
 
     def uses(self, feature: int | str) -> TermData:
         """1 for each term whose exponent of `feature` is not zero, and 0 for the others."""
         index = self._index(feature)
-        return TermData(partial(_uses, index), 0.0, 1.0, f"uses({self.names[index]})")
+        return TermData(partial(_uses, index), 0.0, 1.0, f"uses({self.names[index]})", concave=True)
 
     def exponent_between(self, feature: int | str, lower: float = -math.inf, upper: float = math.inf) -> Shape:
         """In every term, lower ≤ the exponent of `feature` ≤ upper. It narrows the family, and has no dual."""
