@@ -5,6 +5,7 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.program import Program
+from choquet_opt.solvers.newton.curves import Curves
 
 DENSE_ENTRIES = 25_000
 
@@ -12,10 +13,11 @@ DENSE_ENTRIES = 25_000
 class Constraints:
     """`matrix` @ x − Σ `bends`[k] @ curve k ≥ `rhs` in the first `inequalities` rows, and = in the rest.
 
-    Each row is a side of one of the program's, times `factor`, so that its largest entry is one.
+    Each row is a side of one of the program's, times `factor`, so that its largest entry is one when each column
+    is measured in its `units`.
     """
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, curves: Curves) -> None:
         height, width = program.rows.shape
         limited = [curve for curve in program.curves if curve.function.domain_lower > -np.inf]
         lower = np.concatenate(
@@ -27,15 +29,16 @@ class Constraints:
         if len(lower) * width <= DENSE_ENTRIES:
             blocks = [block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]
             stack = np.concatenate([blocks[0], np.eye(width), *blocks[1:]])
-            norms = np.abs(stack).max(axis=1, initial=0.0)
         else:
             blocks.insert(1, sparse.eye_array(width, format="csr"))
             stack = sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
             stack.sum_duplicates()
-            norms = _row_norms(stack)
+        sizes = abs(stack)
+        self.units = _units(sizes[:height], curves)
+        norms = _largest(sizes * self.units, 1)
         for curve in program.curves:
             if curve.row_weights is not None:
-                norms[:height] = np.maximum(norms[:height], _row_norms(curve.row_weights))
+                norms[:height] = np.maximum(norms[:height], _largest(curve.row_weights, 1))
         empty = norms == 0
         if empty.any():
             norms[empty] = 1.0
@@ -77,8 +80,21 @@ class Constraints:
         return multipliers
 
 
-def _row_norms(matrix: sparse.csr_array) -> Vector:
-    norms = np.zeros(matrix.shape[0])
-    filled = np.flatnonzero(np.diff(matrix.indptr))
-    norms[filled] = np.maximum.reduceat(np.abs(matrix.data), matrix.indptr[filled])
-    return norms
+def _units(sizes: Matrix, curves: Curves) -> Vector:
+    """For each column, the change in it that moves a curve's argument, or a row of `sizes` once balanced, by one."""
+    largest = _largest(sizes * (1.0 / np.sqrt(_largest(sizes, 1) + 1e-300))[:, None], 0)
+    for matrix in curves.matrices:
+        largest = np.maximum(largest, _largest(matrix, 0))
+    largest[largest == 0] = 1.0
+    return 1.0 / largest
+
+
+def _largest(matrix: Matrix, axis: int) -> Vector:
+    """The largest magnitudes along an axis."""
+    if isinstance(matrix, np.ndarray):
+        return np.maximum(matrix.max(axis, initial=0.0), -matrix.min(axis, initial=0.0))
+    matrix = matrix.tocsr()
+    largest = np.zeros(matrix.shape[1 - axis])
+    places = np.repeat(np.arange(len(largest)), np.diff(matrix.indptr)) if axis else matrix.indices
+    np.maximum.at(largest, places, np.abs(matrix.data))
+    return largest

@@ -18,6 +18,7 @@ class Curves:
         self._transposes = [matrix.T for matrix in self.matrices]
         self._functions = [curve.function for curve in curves]
         self._width = len(program.cost)
+        self._magnitude: tuple[Vector, Vector] | None = None
         self.spans: list[slice] = []
         for curve in curves:
             first = self.spans[-1].stop if self.spans else 0
@@ -39,11 +40,18 @@ class Curves:
         return sum(parts, np.zeros(self._width))
 
     def magnitude(self, slopes: Vector) -> Vector:
-        """|M|ᵀ |slopes|: the size of the numbers that each entry of the gradient is summed from."""
+        """|M|ᵀ |slopes|, or less: the size of the numbers that each entry of the gradient is summed from."""
+        sizes = np.abs(slopes)
+        if self._magnitude is not None and (sizes >= 0.8 * self._magnitude[0]).all():
+            return 0.8 * self._magnitude[1]
         total = np.zeros(self._width)
         for matrix, span in zip(self.matrices, self.spans, strict=True):
-            total += absolute_product(np.abs(slopes[span]), matrix)
+            total += absolute_product(sizes[span], matrix)
+        self._magnitude = sizes, total
         return total
+
+    def split(self, vector: Vector) -> tuple[Vector, ...]:
+        return tuple(vector[span] for span in self.spans)
 
     def value(self, z: Vector) -> Vector:
         return self._apply([function.value for function in self._functions], z)

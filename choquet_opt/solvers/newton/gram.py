@@ -110,8 +110,8 @@ def canonical(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def cholesky(assemble: Callable[[], Matrix], shift: float = 1e-15) -> tuple[Matrix, float]:
-    """The lower factor of a semidefinite matrix, and the least relative shift of its diagonal that gave one.
+def cholesky(assemble: Callable[[], Matrix], ridge: Vector, shift: float) -> tuple[Matrix, float]:
+    """The lower factor of a semidefinite matrix plus diag(ridge), and the least relative shift of its diagonal that gave one.
 
     The factor overwrites the matrix, so a failed attempt assembles it again.
     """
@@ -119,7 +119,7 @@ def cholesky(assemble: Callable[[], Matrix], shift: float = 1e-15) -> tuple[Matr
         matrix = assemble()
         diagonal = matrix.reshape(-1, order="F")[:: len(matrix) + 1]
         diagonal *= 1.0 + shift
-        diagonal += 1e-30
+        diagonal += ridge
         factor, failed = lapack.dpotrf(matrix, 1, 0, 1)
         if not failed:
             return factor, shift

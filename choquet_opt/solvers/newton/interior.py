@@ -1,14 +1,16 @@
 """A primal-dual interior-point method with Mehrotra's corrector, from an infeasible start."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.certificate import DUAL_TOLERANCE, dual_bound
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution
-from choquet_opt.core.status import Status
+from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.solvers.newton.constraints import Constraints
 from choquet_opt.solvers.newton.curves import Curves, absolute_product
 from choquet_opt.solvers.newton.gram import canonical
@@ -20,7 +22,7 @@ PATIENCE = 25
 FEASIBILITY = 1e-9
 STATIONARITY = 2e-7
 """Reduced costs beside the numbers that they are summed from; `dual_bound` accepts five times this."""
-P = dict(s0=1.0, y0=1.0, eq=1e2, tie=0.0, same=0, aim=0.03, trace=0, frac=0.99, warm=1e-2)
+P = dict(s0=5.0, y0=0.1, eq=1e2, tie=0.3, same=0, aim=0.03, trace=0, frac=0.99, warm=1e-2, soft=1e-11, so=0, clip=1, trig=0.1, floor=1e-4, when=1, ws=0.3, wy=0.3, L=100., land=0.2, ft=1e-11)
 
 
 class InteriorPoint:
@@ -32,19 +34,24 @@ class InteriorPoint:
 
     def __init__(self, program: Program, curves: Curves, settings: Settings) -> None:
         self.program, self.curves, self.settings = program, curves, settings
-        self.rows = Constraints(program)
+        self.rows = Constraints(program, curves)
         self.bends = [(k, bend) for k, bend in enumerate(self.rows.bends) if bend is not None]
         self.jacobian, self.transpose = self.rows.matrix, self.rows.matrix.T
         if not self.bends:
             self.system = system_for(curves.matrices, self.jacobian)
         self.count = self.rows.inequalities
+        self.sizes = abs(self.rows.matrix)
+        self.depth = 1e-4
         self.damping = 0.0
+        self.softness = P['soft']
+        self.errors = math.inf, math.inf
         self.magnitude: Vector | None = None
 
     def run(self, guess: tuple[Vector, Vector] | None = None) -> Solution:
         """Solve, from `guess` (a point and the duals of the rows) if there is one."""
         self._start(guess)
         best_error, best, progress_error, progress_step = math.inf, (self.x, self.y), math.inf, 0
+        progress_doubt = math.inf
         incumbent, incumbent_objective = None, math.inf
         status, message = Status.FAILED, "no further progress"
         for step in range(MOST_STEPS):
@@ -57,14 +64,14 @@ class InteriorPoint:
                     getattr(self, "last", ""),
                 )
             if error <= 1.0:
-                return self._solution(Status.OPTIMAL, self.x, self.y, step)
+                return replace(self._solution(Status.OPTIMAL, self.x, self.y, step), slopes=self.curves.split(self.slopes))
             if not math.isfinite(error):
                 message = "the iterates overflowed"
                 break
             if error < best_error:
                 best_error, best = error, (self.x, self.y)
-            if error < 0.8 * progress_error:
-                progress_error, progress_step = error, step
+            if error < 0.8 * progress_error or (error > 2.0 and self.doubt < 0.8 * progress_doubt):
+                progress_error, progress_doubt, progress_step = min(error, progress_error), min(self.doubt, progress_doubt), step
             if self.objective < incumbent_objective and self._feasible():
                 incumbent, incumbent_objective = self.x, self.objective
             if self.settings.deadline.expired:
@@ -100,10 +107,26 @@ class InteriorPoint:
         for k, bend in self.bends:
             excess = excess - bend @ self.values[curves.spans[k]]
         gradient = program.cost + curves.transposed_times(curves.weights * curves.slope(self.z))
+        gradient *= rows.units
         self.force = P["y0"] * math.sqrt(gradient @ gradient / len(gradient)) or 1.0
+        self.unit_cost = min(1.0, self.force * self.reach)
         self.s = np.maximum(np.abs(excess[:count]), self.reach)
         self.y = np.zeros(len(rows.rhs))
         self.y[:count] = self.force * self.reach / self.s
+        if guess is not None and count and P["warm"]:
+            reduced = gradient / rows.units - guess[1] @ program.rows
+            y = rows.multipliers(guess[1], reduced)
+            s = np.maximum(excess[:count], 0.0)
+            pull = (gradient / rows.units - y @ rows.matrix) * rows.units
+            size = max(float(np.abs(self.x / rows.units).max()), 1e-3)
+            ds = P["warm"] * (float(s.mean()) + 1e-2 * size) + P["ws"] * float((s - excess[:count]).max())
+            dy = P["warm"] * float(y[:count].mean()) + P["wy"] * math.sqrt(pull @ pull / len(pull)) + 1e-6 * self.force
+            mu = ds * dy
+            y0 = y[:count]
+            tight = s / ds < y0 / dy
+            self.s = np.maximum(s, mu / np.maximum(y0, dy))
+            y[:count] = np.maximum(y0, mu / self.s)
+            self.y = y
         self.row_scale = 1.0 + np.abs(rows.rhs)
 
     def _linearise(self) -> None:
@@ -138,26 +161,32 @@ class InteriorPoint:
 
     def _error(self) -> float:
         """How many times too large the worst of gap, infeasibility and reduced costs is."""
-        allowed = P["aim"] * self.settings.tol * max(1.0, abs(self.objective))
+        self.allowed = allowed = P["aim"] * self.settings.tol * max(self.unit_cost, abs(self.objective))
         size = np.abs(self.x)
-        self.size = float(size.max())
-        self.infeasibility = float((np.abs(self.residual) / self.row_scale).max(initial=0.0))
+        self.size = float((size / self.rows.units).max())
+        self.spread = self.sizes @ size
+        self.infeasibility = float((np.abs(self.residual) / (self.row_scale + P["ft"] / FEASIBILITY * self.spread)).max(initial=0.0))
         residual = np.abs(self.dual_residual)
-        gap = self.gap + float(residual @ size) + abs(float(self.residual @ self.y))
-        error = max(gap / allowed, self.infeasibility / (FEASIBILITY + 1e-13 * self.size))
+        self.doubt = gap = self.gap + float(residual @ size) + abs(float(self.residual @ self.y))
+        error = max(gap / allowed, self.infeasibility / FEASIBILITY)
+        errors = self.infeasibility / FEASIBILITY, float(residual @ size) / allowed
+        if self.gap < allowed * P["when"]:
+            if errors[0] > max(1.0, errors[1], 0.5 * self.errors[0]):
+                self.softness = max(1e-14, 0.1 * self.softness)
+            elif errors[1] > max(0.1, errors[0], 0.5 * self.errors[1]):
+                self.softness = min(1e-7, 10.0 * self.softness)
+        self.errors = errors
         if error > 1.0:
-            self.magnitude = None
             return error + 1.0
-        if self.magnitude is None:
-            y, cost = np.abs(self.y), np.abs(self.program.cost)
-            noise = 1e-3 * max(np.abs(self.rows.duals(self.y)).max(initial=0.0), cost.max())
-            y += self.rows.is_row * noise / np.abs(self.rows.factor)
-            self.magnitude = cost + absolute_product(y, self.rows.matrix) + self.curves.magnitude(self.slopes) + 1e-300
-        ratio = float((residual / self.magnitude).max()) / STATIONARITY
-        if ratio > 1.0:
-            self.magnitude = None
-            return 2.0 - 1.0 / (1.0 + math.log(ratio))
-        return error
+        magnitude = np.abs(self.program.cost) + np.abs(self.y) @ self.sizes + self.curves.magnitude(self.slopes)
+        if (residual <= 0.3 * DUAL_TOLERANCE * magnitude).all():
+            return error
+        bound = dual_bound(self.program, self.x, self.rows.duals(self.y), self.curves.split(self.slopes))
+        if relative_gap(self.objective, bound) <= 0.3 * self.settings.tol:
+            return error
+        self.depth = max(1e-16, 0.03 * self.depth)
+        ratio = float((residual / (magnitude + 1e-300)).max())
+        return 2.0 - 1.0 / (3.0 + math.log(ratio / DUAL_TOLERANCE))
 
     def _feasible(self) -> bool:
         if self.infeasibility <= FEASIBILITY:
@@ -173,21 +202,25 @@ class InteriorPoint:
         if self.infeasibility > FEASIBILITY and self.y.max(initial=0.0) > 1e6 * self.force:
             pull = self.jacobian.T @ self.y
             violation = self.residual @ self.y - self.gap
-            if violation > 1e6 * np.abs(pull).sum() * max(self.size, self.reach):
+            if violation > 1e6 * (np.abs(pull) @ self.rows.units) * max(self.size, self.reach):
                 return Status.INFEASIBLE
         return None
 
     def _step(self) -> None:
         curves, count, s, y = self.curves, self.count, self.s, self.y[: self.count]
-        mu = self.gap / count if count else 1e-6 * self.force * self.reach
-        curvatures = self.weights * (
-            curves.curvature(self.z) + self.damping if self.damping else curves.curvature(self.z)
-        )
-        weights = np.empty(len(self.y))
-        np.divide(y, s, out=weights[:count])
+        mu = self.gap / max(count, 1)
+        curvatures = self.weights * curves.curvature(self.z)
+        if self.damping:
+            distance = np.abs(self.z)
+            curvatures += self.damping * (np.abs(self.slopes) + 1e-3 * np.abs(self.slopes).mean()) / (distance + 0.1 * distance.mean() + 1e-300)
+        room = self.softness * (self.spread + 1e-2 * self.reach)
+        weights = np.abs(self.y)
         if count < len(weights):
-            weights[count:] = P["eq"] * (self.force + np.abs(self.y[count:])) ** 2 / mu
-        self.system.factor(curvatures, weights)
+            weights[count:] += P["eq"] * 1e-4 * (weights.max() + np.abs(self.dual_residual * self.rows.units).max()) + 1e-12 * self.force
+        give = room[:count] / y
+        room[:count] += s
+        weights /= room
+        self.system.factor(curvatures, weights, (mu or self.allowed * 1e-6) / (P["L"] * self.reach * self.rows.units) ** 2)
 
         gradient_side = self.dual_residual
         if self.shift is not None:
@@ -195,19 +228,17 @@ class InteriorPoint:
         row_side = self.residual.copy()
         row_side[:count] -= s
         dx, moved, dy = self.system.solve(gradient_side, row_side)
-        ds = moved[:count] - self.residual[:count]
+        ds = moved[:count] - self.residual[:count] + give * dy[:count]
         primal = dual = 1.0
         if count:
             primal, dual = _longest(s, ds, 1.0), _longest(y, dy[:count], 1.0)
             ratio = float((s + primal * ds) @ (y + dual * dy[:count])) / self.gap
-            target = max(
-                ratio**3 * mu, 0.1 * P["aim"] * self.settings.tol * max(1.0, abs(self.objective)) / count * 1e-2
-            )
+            target = max(min(ratio, 1.0) ** 3 * mu, self.depth * self.allowed / count)
             if P["tie"]:
                 target = max(target, min(0.5 * mu, P["tie"] * abs(self.dual_residual @ dx) / count))
-            row_side[:count] += (target - min(1.0, 3 * min(primal, dual)) * ds * dy[:count]) / y
+            row_side[:count] += (target - [min(1.0, 3 * min(primal, dual)), primal*dual, min(1.0, 10*primal*dual), min(primal,dual)][P["so"]] * ds * dy[:count]) / y
             dx, moved, dy = self.system.solve(gradient_side, row_side)
-            ds = moved[:count] - self.residual[:count]
+            ds = moved[:count] - self.residual[:count] + give * dy[:count]
             fraction = max(P["frac"], 1.0 - max(ratio, 1e-4))
             primal, dual = _longest(s, ds, fraction), _longest(y, dy[:count], fraction)
             if P["same"]:
@@ -216,7 +247,8 @@ class InteriorPoint:
         dz = curves.times(dx)
         if self.shift is not None:
             dz -= self.shift
-        length = self._search(dz, primal, float(curvatures @ (dz * dz) + weights[:count] @ moved[:count] ** 2))
+        barrier = float(weights[:count] @ moved[:count] ** 2)
+        length = self._search(dz, primal, float(curvatures @ (dz * dz)), barrier)
         if length < primal:
             dual = min(dual, length)
         self.last = f"{primal:.2f} {length:.2f} {dual:.2f}"
@@ -226,27 +258,35 @@ class InteriorPoint:
         if self.shift is not None:
             self.shift = self.shift * (1.0 - length)
 
-    def _search(self, dz: Vector, length: float, energy: float) -> float:
+    def _search(self, dz: Vector, length: float, energy: float, barrier: float) -> float:
         """Move the arguments as far along dz, up to `length`, as the curves stay near their quadratic model.
 
         This is Armijo's rule for the curves plus the model of the barrier, whose second derivative is `energy`. A short
         step adds curvature to the next model, which carries it across the flat parts of losses such as Huber's.
         """
         before, slope, longest = float(self.weights @ self.values), float(self.slopes @ dz), length
+        short, long, found = 0.0, math.inf, None
         for _ in range(200):
             z = self.z + length * dz
             values = self.curves.value(z)
             remainder = float(self.weights @ values) - before - length * slope
-            allowed = 0.9 * length * energy + 1e-13 * abs(before)
+            allowed = 0.9 * length * (energy + barrier) + 1e-13 * abs(before)
             if remainder <= allowed:
+                short, found = length, (z, values, remainder)
+                if length == longest or remainder >= P["land"] * allowed:
+                    break
+            else:
+                long = length
+            if long < 1.001 * short:
                 break
-            length *= max(0.1, 0.55 * allowed / remainder) if math.isfinite(remainder) else 0.1
-        else:
+            length = (short + long) / 2 if short else long * (0.5 if remainder < 10 * allowed else 0.1)
+        if found is None:
             raise FloatingPointError("no step decreases the objective")
-        if length < 0.3 * longest:
-            self.damping = max(3.0 * self.damping, remainder / (length**2 * float(self.weights @ (dz * dz))))
+        length, (z, values, remainder) = short, found
+        if length < 0.5 * longest or remainder > length**2 * energy + P["trig"] * self.gap + 1e-13 * abs(before):
+            self.damping = min(1.0, max(10.0 * self.damping, 1e-2))
         else:
-            self.damping *= 0.1
+            self.damping *= 0.2 if self.damping > 1e-12 else 0.0
         self.z, self.values = z, values
         return length
 

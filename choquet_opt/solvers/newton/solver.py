@@ -9,6 +9,8 @@ from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status, relative_gap
+from choquet_opt.solvers.newton.active_set import COUNT, Q, ActiveSet, Stuck
+from choquet_opt.solvers.newton.start import carried_hessian, carried_point
 from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.interior import InteriorPoint
 from choquet_opt.solvers.newton.threads import one_blas_thread
@@ -25,7 +27,14 @@ class Newton:
 
     def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
         with one_blas_thread(), np.errstate(all="ignore"):
-            solution = InteriorPoint(program, Curves(program), settings).run()
+            curves, guess = Curves(program), carried_point(program, start)
+            if program.curves and len(program.row_ids) <= (Q["rows"] if guess else max(12, min(60, len(program.cost) // 4))) and all(c.row_weights is None for c in program.curves):
+                x, duals = guess or (np.zeros(len(program.cost)), np.zeros(len(program.row_ids)))
+                try:
+                    return ActiveSet(program, curves, settings).run(x, duals, carried_hessian(program, start))
+                except (Stuck, FloatingPointError):
+                    COUNT["fail"] += 1
+            solution = InteriorPoint(program, curves, settings).run(guess)
             return _salvaged(program, settings, solution) if solution.status == Status.FAILED else solution
 
 

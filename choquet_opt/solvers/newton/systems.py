@@ -2,7 +2,7 @@
 
 With curve matrices M, their curvatures D, constraint rows J and row weights Θ, it is
 
-    Mᵀ D M dx − Jᵀ dy = gradient_side,        J dx + dy / Θ = row_side.
+    (Mᵀ D M + diag(ridge)) dx − Jᵀ dy = gradient_side,        J dx + dy / Θ = row_side.
 """
 
 from typing import Protocol
@@ -21,7 +21,7 @@ FEWEST_SLACKS = 40
 
 
 class System(Protocol):
-    def factor(self, curvatures: Vector, weights: Vector) -> None: ...
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None: ...
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         """dx, J dx and dy."""
@@ -53,11 +53,11 @@ class NormalSystem:
         self._gram = Gram([*curves, rows], rows.shape[1])
         self._shift = 1e-15
 
-    def factor(self, curvatures: Vector, weights: Vector) -> None:
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._weights = weights
         self._factor = None  # frees its memory for the next one
         both = np.concatenate((curvatures, weights))
-        self._factor, self._shift = cholesky(lambda: self._gram(both), self._shift)
+        self._factor, self._shift = cholesky(lambda: self._gram(both), ridge, max(1e-15, 0.3 * self._shift))
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         dx = lapack.dpotrs(self._factor, gradient_side + self._transpose @ (self._weights * row_side), 1, 1)[0]
@@ -81,11 +81,12 @@ class SlackSystem:
         core_curves = [canonical(matrix[:, self._core]) for matrix in curves]
         self._inner = NormalSystem(core_curves, canonical(rows[self._kept][:, self._core]))
 
-    def factor(self, curvatures: Vector, weights: Vector) -> None:
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._bound_weights = weights[self._bounds]
         self._stiffness = np.bincount(self._bounded, self._bound_weights * self._signs**2, len(self._slacks))
+        self._stiffness += ridge[self._slacks]
         give = np.bincount(self._hosts, self._entries**2 / self._stiffness, len(self._kept))
-        self._inner.factor(curvatures, 1.0 / (1.0 / weights[self._kept] + give))
+        self._inner.factor(curvatures, 1.0 / (1.0 / weights[self._kept] + give), ridge[self._core])
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         pull = np.bincount(self._bounded, self._signs * self._bound_weights * row_side[self._bounds], len(self._slacks))

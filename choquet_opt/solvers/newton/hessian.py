@@ -1,0 +1,60 @@
+"""The Hessian of the curves on just the columns that are asked for, at curvatures that may lag behind the point."""
+
+import numpy as np
+
+from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.solvers.newton.gram import CHUNK
+
+
+class Hessian:
+    """`block` = Σ Mᵀ diag(`curvatures`) M on `columns`. It is never changed in place, so solves may share it."""
+
+    def __init__(self, curvatures: Vector, columns: Indices | None = None, block: Matrix = None) -> None:
+        self.curvatures = curvatures
+        self.columns = np.zeros(0, dtype=int) if columns is None else columns
+        self.block = np.zeros((0, 0)) if block is None else block
+
+    def relabelled(self, places: Indices) -> "Hessian":
+        """The same Hessian in a program where column j stands at `places`[j], or is gone if that is negative."""
+        columns = places[self.columns]
+        kept = (columns >= 0).nonzero()[0]
+        return Hessian(self.curvatures, columns[kept], self.block[kept][:, kept])
+
+    def covering(self, wanted: Vector, matrices: list[Matrix]) -> "Hessian":
+        """With the columns in the mask `wanted` added: O(rows × columns) for each new one."""
+        missing = wanted.copy()
+        missing[self.columns] = False
+        new = missing.nonzero()[0]
+        if not len(new):
+            return self
+        old, columns = len(self.columns), np.concatenate((self.columns, new))
+        block = np.zeros((len(columns), len(columns)))
+        block[:old, :old] = self.block
+        height, first = max(256, CHUNK // len(wanted)), 0
+        for matrix in matrices:
+            roots = np.sqrt(self.curvatures[first : first + matrix.shape[0], None])
+            first += len(roots)
+            for top in range(0, len(roots), height):
+                part, root = matrix[top : top + height], roots[top : top + height]
+                part = part if isinstance(part, np.ndarray) else part.toarray()
+                scaled = part[:, new]
+                scaled *= root
+                if old:
+                    scaled *= root
+                    block[old:] += (scaled.T @ part)[:, columns] if 3 * old > len(wanted) else scaled.T @ part[:, columns]
+                else:
+                    block += scaled.T @ scaled
+        block[:old, old:] = block[old:, :old].T
+        return Hessian(self.curvatures, columns, block)
+
+    def on(self, columns: Indices, width: int) -> Matrix:
+        """A fresh copy of the square block on these columns."""
+        places = np.empty(width, dtype=int)
+        places[self.columns] = np.arange(len(self.columns))
+        places = places[columns]
+        return self.block.take(places, 0).take(places, 1)
+
+    def energy(self, step: Vector) -> float:
+        """stepᵀ H step, for a step within the covered columns."""
+        part = step[self.columns]
+        return float(part @ self.block @ part)
