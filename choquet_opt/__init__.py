@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from choquet_opt import datasets, solvers
-from choquet_opt.capacity import Capacity
+from choquet_opt.capacity import Capacity, CapacityVariable
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import (
     ChoquetOptError,
@@ -22,9 +22,14 @@ from choquet_opt.core.smooth import SmoothFunction
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Solver, Start
 from choquet_opt.core.status import Status
 from choquet_opt.core.term_data import TermData
+from choquet_opt.formulations.choquet_regression import choquet_regression
+from choquet_opt.formulations.choquistic import choquistic
+from choquet_opt.formulations.ordinal_choquistic import ordinal_choquistic
+from choquet_opt.formulations.preferences import preference_logistic, preference_margin, preference_variance
 from choquet_opt.formulations.sc0 import sc0, sc0_procedure
 from choquet_opt.formulations.sc0_feature_selection import sc0_feature_selection
 from choquet_opt.formulations.signomial_regression import sc0_regression, sscr_regression
+from choquet_opt.formulations.sparse_choquistic import sparse_choquistic
 from choquet_opt.formulations.sscr import sscr
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.options import Generation, Smoothing, Stabilizer
@@ -64,6 +69,7 @@ from choquet_opt.modeling import (
 from choquet_opt.pricing.ascent import Ascent
 from choquet_opt.pricing.enumerate import Enumerate
 from choquet_opt.pricing.exact import Exact
+from choquet_opt.pricing.pairs import Pairs
 from choquet_opt.signomial import ExponentSet, Signomial, SignomialVariable
 
 if TYPE_CHECKING:
@@ -71,6 +77,7 @@ if TYPE_CHECKING:
 
 PRICERS["enumerate"] = Enumerate
 PRICERS["ascent"] = Ascent
+PRICERS["pairs"] = Pairs
 PRICERS["exact"] = Exact
 
 # Names whose modules are slow to import, and so wait until first use.

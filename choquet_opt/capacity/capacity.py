@@ -11,7 +11,7 @@ from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity import reading
 from choquet_opt.capacity.criteria import Criteria
 from choquet_opt.capacity.form import Form
-from choquet_opt.capacity.indices import Influence, Kind, Measured
+from choquet_opt.capacity.indices import Influence, Kind, Measured, checked_kind
 from choquet_opt.capacity.sampled import as_float, as_pair_table, as_series
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import DataError
@@ -132,8 +132,8 @@ class Capacity:
         With no argument, the m by m table of pairs, with a zero diagonal. Positive means complementary.
         """
         if coalition:
-            return self._index(_checked(kind), coalition)
-        measured = self.form.interactions(_checked(kind), sets.all_subsets(self.m, [2]))
+            return self._index(checked_kind(kind), coalition)
+        measured = self.form.interactions(checked_kind(kind), sets.all_subsets(self.m, [2]))
         return as_pair_table(measured.values, measured.errors, self._criteria.labels)
 
     def interactions(self, order: int = 2, *, kind: Kind = "shapley") -> pd.Series:
@@ -141,7 +141,7 @@ class Capacity:
         if order not in range(1, self.m + 1):
             raise DataError(f"order is {order!r}. It must be a whole number from 1 to {self.m}.")
         subsets = sets.all_subsets(self.m, [order])
-        measured = self.form.interactions(_checked(kind), subsets)
+        measured = self.form.interactions(checked_kind(kind), subsets)
         return as_series(measured.values, measured.errors, self._criteria.index(subsets), "interaction")
 
     def orness(self) -> float:
@@ -159,13 +159,13 @@ class Capacity:
 
     def entropy(self) -> float:
         """The mean Shannon entropy of the weights along a chain, over log m: 1 for the mean, 0 for a 0/1 capacity."""
-        self._require_two("entropy")
+        self._criteria.require_two("entropy")
         measured = self.form.chain_mean(_entropy_terms)
         return _affine(measured, 1 / math.log(self.m), 0.0)
 
     def variance(self) -> float:
         """The mean variance of the weights along a chain, scaled to 0 for the mean and 1 for a 0/1 capacity."""
-        self._require_two("variance")
+        self._criteria.require_two("variance")
         return _affine(self.form.chain_mean(np.square), self.m / (self.m - 1), -(self.total**2) / (self.m - 1))
 
     def dual(self) -> "Capacity":
@@ -208,24 +208,14 @@ class Capacity:
         return as_float(measured.values, measured.errors)
 
     def _influence(self, kind: Influence) -> Measured:
-        self._require_two(kind)
+        self._criteria.require_two(kind)
         return self.form.influence(kind)
-
-    def _require_two(self, index: str) -> None:
-        if self.m < 2:
-            raise DataError(f"The {index} of a capacity needs at least two criteria.")
 
     def _by_criterion(self, measured: Measured, criterion: Any, name: str) -> Any:
         if criterion is None:
             return as_series(measured.values, measured.errors, self._criteria.labels, name)
         place = [self._criteria.position(criterion)]
         return as_float(measured.values[place], None if measured.errors is None else measured.errors[place])
-
-
-def _checked(kind: Kind) -> Kind:
-    if kind not in ("shapley", "banzhaf"):
-        raise DataError(f"kind is {kind!r}. It must be 'shapley' or 'banzhaf'.")
-    return kind
 
 
 def _entropy_terms(marginals: Vector) -> Vector:

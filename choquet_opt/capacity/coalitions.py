@@ -1,7 +1,8 @@
-"""The three spellings of a coalition, and the transforms between values and Möbius masses.
+"""The spellings of a coalition, and the transforms between values and Möbius masses.
 
 - Members: a boolean row with one entry per criterion.
 - Mask: an integer whose bit i is criterion i. It indexes a table of 2^m values.
+- Words: a mask of any length, as a row of 64-bit integers.
 - Subset: the ascending positions of its criteria, padded with −1. It suits small coalitions of many criteria.
 """
 
@@ -109,6 +110,10 @@ def members_of_words(words: Words, m: int) -> Members:
     return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=1, count=m, bitorder="little").view(bool)
 
 
+def words_of_masks(masks: Indices) -> Words:
+    return masks.view(np.uint64)[:, None]
+
+
 def table_sizes(m: int) -> NDArray[np.uint8]:
     """|A| for every mask."""
     return np.bitwise_count(np.arange(2**m))
@@ -130,8 +135,9 @@ def chain_masks(order: Indices) -> Indices:
 
 
 def chain_words(order: Indices) -> Words:
-    """The coalitions along each chain, as an array of rows by positions by words."""
-    return np.cumsum(words_of(np.eye(order.shape[1], dtype=bool))[order], axis=1)
+    """The coalitions along every chain, one chain after another."""
+    singles = words_of(np.eye(order.shape[1], dtype=bool))
+    return np.cumsum(singles[order], axis=1).reshape(order.size, singles.shape[1])
 
 
 def _sweep(table: Vector, operation: np.ufunc, target: int) -> Vector:
@@ -150,11 +156,6 @@ def zeta(masses: Vector) -> Vector:
 def moebius(values: Vector) -> Vector:
     """The inverse of `zeta`."""
     return _sweep(values, np.subtract, 1)
-
-
-def moebius_transposed(coefficients: Vector) -> Vector:
-    """Turns the coefficients of a linear form in the masses into its coefficients in the values."""
-    return _sweep(coefficients, np.subtract, 0)
 
 
 def greatest_below(values: Vector) -> Vector:
@@ -187,6 +188,11 @@ def differences(table: Vector, coalition: Iterable[int]) -> Vector:
     return table
 
 
+def shapley_chances(m: int) -> Vector:
+    """The chance of one coalition of each size, when a size is drawn uniformly and then a coalition of that size."""
+    return np.array([1 / ((m + 1) * math.comb(m, size)) for size in range(m + 1)])
+
+
 def shapley_weights(m: int) -> Vector:
-    """The chance of each mask when a size is drawn uniformly, and then a coalition of that size."""
-    return np.array([1 / ((m + 1) * math.comb(m, size)) for size in range(m + 1)])[table_sizes(m)]
+    """`shapley_chances` for every mask."""
+    return shapley_chances(m)[table_sizes(m)]

@@ -21,13 +21,11 @@ class Criteria:
     names: tuple[str, ...] | None = None
 
     @classmethod
-    def of(cls, names: "Criteria | Iterable[Hashable] | None", m: int) -> "Criteria":
+    def of(cls, names: Iterable[Hashable] | None, m: int) -> "Criteria":
         if m < 1:
             raise DataError("A capacity needs at least one criterion.")
         if names is None:
             return cls(m)
-        if isinstance(names, Criteria):
-            return names
         texts = tuple(str(name) for name in names)
         if len(texts) != m:
             raise DataError(f"criteria has {len(texts)} names for {m} criteria. Give one name for each.")
@@ -35,6 +33,22 @@ class Criteria:
             repeated = next(name for name in texts if texts.count(name) > 1)
             raise DataError(f"The criterion name {repeated!r} is repeated. Give each criterion its own name.")
         return cls(m, texts)
+
+    @classmethod
+    def of_any(cls, criteria: Any) -> "Criteria":
+        """From a count, a list of names, or a table with one column per criterion."""
+        if isinstance(criteria, Integral):
+            return cls.of(None, int(criteria))
+        if isinstance(criteria, pd.DataFrame):
+            return cls.of(criteria.columns, criteria.shape[1])
+        shape = np.shape(criteria)
+        if len(shape) not in (1, 2):
+            raise DataError(f"criteria must be a table, a list of names or a count, got {type(criteria).__name__}.")
+        return cls.of(criteria if len(shape) == 1 else None, shape[-1])
+
+    def require_two(self, index: str) -> None:
+        if self.m < 2:
+            raise DataError(f"The {index} of a capacity needs at least two criteria.")
 
     @property
     def labels(self) -> Sequence[Any]:
@@ -68,7 +82,7 @@ class Criteria:
         """Finite rows with one column per criterion. A DataFrame or Series is matched to named criteria by name."""
         if isinstance(X, pd.Series):
             X = X.to_frame().T
-        if isinstance(X, pd.DataFrame) and self.names is not None:
+        if isinstance(X, pd.DataFrame) and self.names is not None and tuple(X.columns) != self.names:
             X = X.rename(columns=str)
             missing = [name for name in self.names if name not in X.columns]
             if missing:

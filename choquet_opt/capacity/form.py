@@ -19,6 +19,8 @@ class Form(ABC):
     """A set function on m criteria that is zero on the empty coalition. Points are finite and match the criteria."""
 
     m: int
+    is_sparse = False
+    """It holds its Möbius masses, so that sums over them are the cheap way to measure it."""
 
     @abstractmethod
     def values(self, members: Members) -> Vector: ...

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from choquet_opt.capacity.coalitions import members_of, sizes_of
 from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.errors import DataError
 
 Kind: TypeAlias = Literal["moebius", "shapley", "banzhaf"]
 Influence: TypeAlias = Literal["veto", "favour", "orness"]
@@ -19,6 +20,12 @@ class Measured:
 
     values: Vector
     errors: Vector | None = None
+
+
+def checked_kind(kind: Kind) -> Kind:
+    if kind not in ("shapley", "banzhaf"):
+        raise DataError(f"kind is {kind!r}. It must be 'shapley' or 'banzhaf'.")
+    return kind
 
 
 def incidence(subsets: Indices, m: int) -> sparse.csr_array:

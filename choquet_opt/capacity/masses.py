@@ -27,6 +27,8 @@ def minima(X: Vector, subsets: Indices) -> Vector:
 class Masses(Form):
     """Distinct nonempty coalitions and their masses. A Choquet integral is Σ m(T) · min x_T, linear in their number."""
 
+    is_sparse = True
+
     def __init__(self, m: int, subsets: Indices, masses: Vector) -> None:
         self.m = m
         kept = masses != 0

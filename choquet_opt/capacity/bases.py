@@ -1,0 +1,138 @@
+"""Families of terms that a capacity is solved in: values, Möbius masses, and the rays of the 2-additive cone."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.capacity import coalitions as sets
+from choquet_opt.capacity import rounding
+from choquet_opt.capacity.capacity import Capacity
+from choquet_opt.capacity.criteria import Criteria
+from choquet_opt.capacity.functionals import Total
+from choquet_opt.capacity.masses import Masses
+from choquet_opt.capacity.table import Table
+from choquet_opt.core.arrays import Matrix, Terms, Vector
+from choquet_opt.core.family import Functional, TermFamily
+
+DENSE_ENTRIES = 2**17
+
+
+class Basis(TermFamily):
+    def __init__(self, criteria: Criteria) -> None:
+        self.criteria, self.m = criteria, criteria.m
+
+    def is_total(self, functional: Functional) -> bool:
+        return self.lower == 0 and isinstance(functional, Total)
+
+
+class ValueBasis(Basis):
+    """A term is a coalition's mask, and its weight the coalition's value. A Choquet row has at most m entries."""
+
+    def __init__(self, criteria: Criteria, monotone: bool) -> None:
+        super().__init__(criteria)
+        self.monotone = monotone
+        self.count = 2**self.m - 1
+
+    def listed(self) -> Terms:
+        return np.arange(1, 2**self.m)[:, None]
+
+    def columns(self, functional: Any, terms: Terms) -> Matrix:
+        rows, width = functional.on_values(), 2**self.m - 1
+        places = rows.words[:, 0].view(np.int64) - 1
+        if self.m <= 5 and functional.size * width <= DENSE_ENTRIES:
+            matrix = np.zeros((functional.size, width))
+            matrix[np.repeat(np.arange(functional.size), np.diff(rows.pointers)), places] = rows.coefficients
+        else:
+            matrix = rows.matrix(places, width)
+        return matrix if np.array_equal(terms, self.listed()) else matrix[:, terms[:, 0] - 1]
+
+    def function(self, terms: Terms, weights: Vector) -> Capacity:
+        return Capacity(Table(np.bincount(terms[:, 0], weights, 2**self.m)), self.criteria)
+
+    def repair(self, function: Capacity) -> Capacity:
+        if not self.monotone:
+            return function
+        return Capacity(Table(rounding.monotone_table(function.form.table())), self.criteria)
+
+
+class MassBasis(Basis):
+    """A term is a coalition of at most k criteria, as positions padded with −1, and its weight the Möbius mass."""
+
+    def __init__(self, criteria: Criteria, k: int, monotone: bool, nonnegative: bool) -> None:
+        super().__init__(criteria)
+        self.k, self.monotone = k, monotone
+        self.lower = 0.0 if nonnegative else -np.inf
+        self.count = sets.count_subsets(self.m, range(1, k + 1))
+
+    def listed(self) -> Terms:
+        return sets.all_subsets(self.m, range(1, self.k + 1))
+
+    def columns(self, functional: Any, terms: Terms) -> Matrix:
+        return functional.on_masses(terms)
+
+    def function(self, terms: Terms, weights: Vector) -> Capacity:
+        weights = rounding.exact_weights(weights) if self.lower == 0 else weights
+        return Capacity(Masses(self.m, terms, weights), self.criteria)
+
+    def repair(self, function: Any) -> Capacity:
+        if self.lower == 0 or not self.monotone:
+            return function
+        return Capacity(rounding.monotone_masses(function.form), self.criteria)
+
+
+class PairRays(Basis):
+    """The extreme rays of the monotone 2-additive capacities, which need no monotonicity rows.
+
+    The term (i, j) is the capacity whose Choquet integral is x_i if i = j, min(x_i, x_j) if i < j, and max(x_i, x_j)
+    if i > j. Without the maxima the capacity is supermodular, and without the minima it is submodular.
+    """
+
+    lower = 0.0
+
+    def __init__(self, criteria: Criteria, minima: bool, maxima: bool, generated: bool) -> None:
+        super().__init__(criteria)
+        below = np.tri(self.m, k=-1, dtype=bool)
+        self.allowed = np.eye(self.m, dtype=bool) | (below & maxima) | (below.T & minima)
+        self.count = int(self.allowed.sum())
+        self.default_pricer = "pairs" if generated else None
+
+    def listed(self) -> Terms:
+        return np.argwhere(self.allowed)
+
+    def initial(self) -> Terms:
+        return np.repeat(np.arange(self.m)[:, None], 2, axis=1)
+
+    def admit(self, terms: Terms) -> Terms:
+        if terms.ndim != 2 or terms.shape[1] != 2 or terms.dtype.kind not in "iu":
+            return self.initial()[:0]
+        terms = terms[((terms >= 0) & (terms < self.m)).all(axis=1)].astype(np.int64)
+        return terms[self.allowed[terms[:, 0], terms[:, 1]]]
+
+    def columns(self, functional: Any, terms: Terms) -> Matrix:
+        first, second = terms.T
+        is_max = first > second
+        columns = functional.on_masses(_pairs_of(terms))
+        if not is_max.any():
+            return columns
+        singles = functional.on_masses(np.arange(self.m)[:, None])
+        if sparse.issparse(columns):
+            singles = singles.tocsc()
+            return (singles[:, first] + singles[:, second]) * is_max + columns * np.where(is_max, -1.0, 1.0)
+        for rows in sets.blocks(len(columns), len(terms)):
+            block, own = columns[rows], singles[rows]
+            np.subtract(own.take(first, axis=1) + own.take(second, axis=1), block, out=block, where=is_max)
+        return columns
+
+    def function(self, terms: Terms, weights: Vector) -> Capacity:
+        weights = rounding.exact_weights(weights)
+        is_max = terms[:, 0] > terms[:, 1]
+        singles = np.column_stack([terms[is_max].ravel(), np.full(2 * is_max.sum(), -1)])
+        masses = np.concatenate([np.where(is_max, -weights, weights), np.repeat(weights[is_max], 2)])
+        return Capacity(Masses.summed(self.m, np.vstack([_pairs_of(terms), singles]), masses), self.criteria)
+
+
+def _pairs_of(terms: Terms) -> Terms:
+    pairs = np.sort(terms, axis=1)
+    pairs[pairs[:, 0] == pairs[:, 1], 1] = -1
+    return pairs

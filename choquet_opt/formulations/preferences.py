@@ -1,0 +1,77 @@
+"""Capacities learned from pairwise preferences.
+
+X holds the alternatives, with columns on one scale. y is a table of (better, worse) row positions, or one rating per
+row. `sample_weight` has one entry per pair; with ratings, one per row, and a pair weighs the product of its rows'.
+"""
+
+import numpy as np
+
+from choquet_opt.capacity import CapacityVariable
+from choquet_opt.capacity.inputs import preferred_pairs
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.errors import DataError
+from choquet_opt.modeling import Expression, Model, Scale, Variable, logistic, positive_part
+from choquet_opt.modeling.inputs import nonnegative, row_weights, table
+
+
+def preference_logistic(
+    X: Matrix, y: Matrix, *, k: int | None = 2, alpha: float = 0.01, sample_weight: Matrix = None
+) -> Model:
+    """Maximum likelihood for P(a ≻ b) = sigmoid(γ·(C_μ(a) − C_μ(b))), with the penalty alpha·γ."""
+    gamma = Scale("gamma")
+    mu = CapacityVariable("mu", criteria=X, k=k, per=gamma)
+    advantage, weight = _advantages(mu, X, y, sample_weight)
+    return Model(
+        minimize={"loss": logistic(gamma * advantage, weights=weight), "penalty": nonnegative(alpha, "alpha") * gamma},
+        subject_to={"monotone": mu.is_monotone(), "normalized": mu.total == 1},
+        name="preference_logistic",
+    )
+
+
+def preference_margin(
+    X: Matrix, y: Matrix, *, k: int | None = 2, C: float | None = None, sample_weight: Matrix = None
+) -> Model:
+    """Maximise the margin by which each preferred alternative wins. It is not positive if no capacity fits them all.
+
+    With `C`, a pair may fall short of the margin at the cost C per unit, and at most 1 / C pairs' weight does.
+    """
+    mu = CapacityVariable("mu", criteria=X, k=k)
+    margin = Variable("margin")
+    advantage, weight = _advantages(mu, X, y, sample_weight)
+    objective, constraints = {"reward": -margin}, {"monotone": mu.is_monotone(), "normalized": mu.total == 1}
+    if C is None:
+        constraints["preferences"] = advantage >= margin
+    elif nonnegative(C, "C") * weight.sum() >= 1:
+        objective["loss"] = C * weight * positive_part(margin - advantage)
+    else:
+        raise DataError(f"with C = {C:g} the margin grows without limit; use C >= {1 / weight.sum():g}")
+    return Model(minimize=objective, subject_to=constraints, name="preference_margin")
+
+
+def preference_variance(
+    X: Matrix, y: Matrix, *, k: int | None = 2, margin: float = 0.01, sample_weight: Matrix = None
+) -> Model:
+    """The capacity nearest the arithmetic mean, in normalised variance, with which each preference wins by `margin`."""
+    mu = CapacityVariable("mu", criteria=X, k=k)
+    advantage, _ = _advantages(mu, X, y, sample_weight)
+    return Model(
+        minimize={"variance": mu.variance()},
+        subject_to={
+            "monotone": mu.is_monotone(),
+            "normalized": mu.total == 1,
+            "preferences": advantage >= nonnegative(margin, "margin"),
+        },
+        name="preference_variance",
+    )
+
+
+def _advantages(mu: CapacityVariable, X: Matrix, y: Matrix, sample_weight: Matrix) -> tuple[Expression, Vector]:
+    """C_μ(better) − C_μ(worse) and the weight, for each pair that has weight."""
+    points = table(X)[0]
+    better, worse = preferred_pairs(y, len(points))
+    weight = row_weights(sample_weight, len(y))
+    weight = row_weights(weight[better] * weight[worse], len(better)) if np.ndim(y) == 1 else weight
+    used, places = np.unique([better[weight > 0], worse[weight > 0]], return_inverse=True)
+    value = mu.choquet(points[used])
+    advantage = value[places[0]].printed_as("mu.choquet(better)") - value[places[1]].printed_as("mu.choquet(worse)")
+    return advantage, weight[weight > 0]
