@@ -11,7 +11,7 @@ DENSE_ENTRIES = 25_000
 
 
 class Constraints:
-    """`matrix` @ x − Σ `bends`[k] @ curve k ≥ `rhs` in the first `inequalities` rows, and = in the rest.
+    """`matrix` @ x − the curves of `bends` ≥ `rhs` in the first `inequalities` rows, and = in the rest.
 
     Each row is a side of one of the program's, times `factor`, so that its largest entry is one when each column
     is measured in its `units`.
@@ -58,13 +58,17 @@ class Constraints:
             self.matrix *= self.factor[:, None]
         else:
             self.matrix.data *= np.repeat(self.factor, np.diff(self.matrix.indptr))
-        self.is_row = self.source < height
-        self.is_bound = ~self.is_row & (self.source < height + width)
         self._height = height
-        self.bends = [None if curve.row_weights is None else self._bend(curve.row_weights) for curve in program.curves]
+        self.transpose, self.sizes = self.matrix.T, abs(self.matrix)
+        self.bends = [
+            (span, self._bend(curve.row_weights), matrix)
+            for curve, span, matrix in zip(program.curves, curves.spans, curves.matrices, strict=True)
+            if curve.row_weights is not None
+        ]
+        """For each curve that stands in rows: its span, its weights in these rows, and its matrix."""
 
     def _bend(self, row_weights: sparse.csr_array) -> sparse.csr_array:
-        rows = np.flatnonzero(self.is_row & (self.factor < 0))
+        rows = np.flatnonzero((self.source < self._height) & (self.factor < 0))
         shape = (len(self.source), self._height)
         return sparse.csr_array((-self.factor[rows], (rows, self.source[rows])), shape=shape) @ row_weights
 

@@ -8,9 +8,11 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.errors import SizeError
 
 CHUNK = 2**18
 """Entries worked on at a time, so that temporaries stay in cache."""
+MOST_BYTES = 2e9
 MOST_PAIRS = 6e7
 """Stored products of two entries of a row, at 12 bytes each."""
 FLOPS_PER_PAIR = 130
@@ -20,7 +22,7 @@ FLOPS_PER_PAIR = 130
 class Gram:
     """Σ Aᵀ diag(w) A over fixed matrices A, as the lower triangle of a Fortran-ordered array.
 
-    Dense matrices and long sparse rows go through BLAS. The products within each short row are stored once, so that
+    Sparse matrices must be `canonical`. Dense matrices and long sparse rows go through BLAS. The products within each short row are stored once, so that
     all short rows together cost one sparse matrix-vector product.
     """
 
@@ -81,8 +83,6 @@ def _pair_products(groups: list[tuple[Matrix, int, Indices, int]], width: int) -
     values, places = np.empty(starts[-1]), np.empty(starts[-1], dtype=np.int32)
     done = 0
     for matrix, _, rows, length in groups:
-        if not matrix.has_canonical_format:
-            raise AssertionError("rows must be sorted and free of duplicates")
         left, right = _pairs(length)
         height = max(1, CHUNK // 8 // len(left))
         for top in range(0, len(rows), height):
@@ -110,7 +110,17 @@ def canonical(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def cholesky(assemble: Callable[[], Matrix], ridge: Vector, shift: float) -> tuple[Matrix, float]:
+def check_order(order: int, copies: int, height: int = 0) -> None:
+    """Refuse to hold so many dense matrices with `order` columns and `order` + `height` rows."""
+    needed = 8.0 * copies * order * (order + height)
+    if needed > MOST_BYTES:
+        raise SizeError(
+            f"solver 'newton' would need {needed / 1e9:.1f} GB for {order:,} coupled variables, and its limit is "
+            f"{MOST_BYTES / 1e9:.0f} GB. Generate the terms with a pricer, list fewer, or use solver='clarabel'."
+        )
+
+
+def cholesky(assemble: Callable[[], Matrix], ridge: Vector | float, shift: float) -> tuple[Matrix, float]:
     """The lower factor of a semidefinite matrix plus diag(ridge), and the least relative shift of its diagonal that gave one.
 
     The factor overwrites the matrix, so a failed attempt assembles it again.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.solvers.newton.gram import CHUNK
+from choquet_opt.solvers.newton.gram import CHUNK, check_order
 
 
 class Hessian:
@@ -27,6 +27,7 @@ class Hessian:
         new = missing.nonzero()[0]
         if not len(new):
             return self
+        check_order(len(self.columns) + len(new), copies=4)
         old, columns = len(self.columns), np.concatenate((self.columns, new))
         block = np.zeros((len(columns), len(columns)))
         block[:old, :old] = self.block
@@ -47,12 +48,15 @@ class Hessian:
         block[:old, old:] = block[old:, :old].T
         return Hessian(self.curvatures, columns, block)
 
-    def on(self, columns: Indices, width: int) -> Matrix:
+    def on(self, columns: Indices) -> Matrix:
         """A fresh copy of the square block on these columns."""
-        places = np.empty(width, dtype=int)
+        places = np.empty(self.columns.max() + 1, dtype=int)
         places[self.columns] = np.arange(len(self.columns))
         places = places[columns]
         return self.block.take(places, 0).take(places, 1)
+
+    def typical_curvature(self) -> float:
+        return float(self.block.trace()) / len(self.block) or 1.0
 
     def energy(self, step: Vector) -> float:
         """stepᵀ H step, for a step within the covered columns."""

@@ -1,47 +1,69 @@
-"""The `newton` back end."""
+"""The `newton` back end: which method to try, and what to say when one stops short."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
+from choquet_opt.core.arrays import Vector
 from choquet_opt.core.certificate import dual_bound
+from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status, relative_gap
-from choquet_opt.solvers.newton.active_set import COUNT, Q, ActiveSet, Stuck
-from choquet_opt.solvers.newton.start import carried_hessian, carried_point
-from choquet_opt.solvers.newton.curves import Curves
-from choquet_opt.solvers.newton.interior import InteriorPoint
-from choquet_opt.solvers.newton.threads import one_blas_thread
+
+_CAPABILITIES = Capabilities(
+    frozenset({"logistic", "squared", "squared_hinge", "huber", "log_gap", "custom"}), curved_rows=True
+)
 
 
 @dataclass(frozen=True)
 class Newton:
-    """Newton's method for any smooth convex loss under linear constraints."""
+    """Newton's method for any smooth convex loss under linear constraints, or bounds on such losses.
 
-    name: ClassVar[str] = "newton"
-    capabilities: ClassVar[Capabilities] = Capabilities(
-        frozenset({"logistic", "squared", "squared_hinge", "huber", "log_gap", "custom"}), curved_rows=True
-    )
+    A program with few rows gets active-set steps, which leave exact zeros and need little work from a good start.
+    Any other, or one on which those do not settle, gets an interior-point method. A step costs O(n K² + K³) for n
+    dense data rows and K columns, not counting slack columns, and less for sparse rows.
+    """
+
+    @property
+    def name(self) -> str:
+        return "newton"
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return _CAPABILITIES
 
     def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
+        if program.integer.any():
+            raise UnsupportedModelError("solver 'newton' cannot handle integer variables. Use 'highs' or 'scip'.")
+        # These load scipy.linalg, which listing the solvers should not wait for.
+        from choquet_opt.solvers.newton.methods import attempts
+        from choquet_opt.solvers.newton.threads import one_blas_thread
+
+        if not len(program.cost):
+            x = np.zeros(0)
+            if not _is_feasible(program, x):
+                return Solution(Status.INFEASIBLE)
+            return Solution(Status.OPTIMAL, x, np.zeros(len(program.row_ids)))
+        steps = 0
         with one_blas_thread(), np.errstate(all="ignore"):
-            curves, guess = Curves(program), carried_point(program, start)
-            if program.curves and len(program.row_ids) <= (Q["rows"] if guess else max(12, min(60, len(program.cost) // 4))) and all(c.row_weights is None for c in program.curves):
-                x, duals = guess or (np.zeros(len(program.cost)), np.zeros(len(program.row_ids)))
-                try:
-                    return ActiveSet(program, curves, settings).run(x, duals, carried_hessian(program, start))
-                except (Stuck, FloatingPointError):
-                    COUNT["fail"] += 1
-            solution = InteriorPoint(program, curves, settings).run(guess)
-            return _salvaged(program, settings, solution) if solution.status == Status.FAILED else solution
+            for solution in attempts(program, settings, start):
+                steps += solution.iterations
+                if solution.status == Status.FAILED:
+                    solution = _salvaged(program, settings, solution)
+                if solution.status in (Status.OPTIMAL, Status.LIMIT):
+                    break
+            if solution.status == Status.LIMIT and solution.x is None:
+                origin = np.clip(0.0, program.lower, program.upper)
+                solution = replace(solution, x=origin if _is_feasible(program, origin) else None)
+        return replace(solution, iterations=steps)
 
 
-def _is_feasible(program: Program, x: np.ndarray) -> bool:
+def _is_feasible(program: Program, x: Vector) -> bool:
     activity = program.activity(x)
     room = 1e-8 * (1.0 + abs(program.rows) @ np.abs(x))
-    return bool(np.all((activity >= program.row_lower - room) & (activity <= program.row_upper + room)))
+    within = (activity >= program.row_lower - room) & (activity <= program.row_upper + room)
+    return bool(within.all() and np.isfinite(program.objective(x)))
 
 
 def _salvaged(program: Program, settings: Settings, solution: Solution) -> Solution:

@@ -12,12 +12,12 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.core.errors import SizeError
-from choquet_opt.solvers.newton.gram import Gram, canonical, cholesky
+from choquet_opt.solvers.newton.gram import Gram, canonical, check_order, cholesky
 
-MOST_COLUMNS = 11_000
-"""Two dense matrices of this order take 2 GB."""
 FEWEST_SLACKS = 40
+FEWEST_LOCALS = 250
+LOCAL = 6
+"""The most entries of a local column, and the most local columns in an ordinary row."""
 
 
 class System(Protocol):
@@ -29,26 +29,29 @@ class System(Protocol):
 
 def system_for(curves: list[Matrix], rows: Matrix) -> System:
     """The cheapest way to solve with these matrices."""
-    if not isinstance(rows, np.ndarray):
-        slacks = _slack_columns(curves, rows)
-        if len(slacks) >= FEWEST_SLACKS:
-            return SlackSystem(curves, rows, slacks)
+    if isinstance(rows, np.ndarray):
+        return NormalSystem(curves, rows)
+    width = rows.shape[1]
+    lengths = np.diff(rows.indptr)
+    bounds = np.bincount(rows.indices[rows.indptr[:-1][lengths == 1]], minlength=width)
+    in_rows = np.bincount(rows.indices, minlength=width) - bounds
+    if np.count_nonzero(in_rows <= LOCAL) < FEWEST_SLACKS:
+        return NormalSystem(curves, rows)
+    in_curves = sum((_column_counts(matrix) for matrix in curves), np.zeros(width, dtype=int))
+    slack, local = (bounds > 0) & (in_rows <= 1) & (in_curves == 0), in_rows + in_curves <= LOCAL
+    slack[0] = local[0] = False  # LAPACK wants at least one column
+    if np.count_nonzero(local & ~slack) >= max(FEWEST_LOCALS, np.count_nonzero(~local)):
+        return BlockSystem(curves, rows, local)
+    if np.count_nonzero(slack) >= FEWEST_SLACKS:
+        return SlackSystem(curves, rows, np.flatnonzero(slack))
     return NormalSystem(curves, rows)
-
-
-def check_order(order: int) -> None:
-    if order > MOST_COLUMNS:
-        raise SizeError(
-            f"solver 'newton' would need {16 * order**2 / 1e9:.1f} GB for {order:,} coupled variables; its limit is "
-            f"{MOST_COLUMNS:,}. Generate the terms with a pricer, list fewer, or use a sparse solver such as 'clarabel'."
-        )
 
 
 class NormalSystem:
     """Eliminates dy, and factors the dense matrix Mᵀ D M + Jᵀ Θ J."""
 
     def __init__(self, curves: list[Matrix], rows: Matrix) -> None:
-        check_order(rows.shape[1])
+        check_order(rows.shape[1], copies=2)
         self._rows, self._transpose = rows, rows.T
         self._gram = Gram([*curves, rows], rows.shape[1])
         self._shift = 1e-15
@@ -101,15 +104,60 @@ class SlackSystem:
         return dx, moved, dy
 
 
-def _slack_columns(curves: list[Matrix], rows: sparse.csr_array) -> Indices:
-    width = rows.shape[1]
-    lengths = np.diff(rows.indptr)
-    bounds = np.bincount(rows.indices[rows.indptr[:-1][lengths == 1]], minlength=width)
-    slack = (bounds > 0) & (np.bincount(rows.indices, minlength=width) - bounds <= 1)
-    for matrix in curves:
-        if isinstance(matrix, np.ndarray):
-            slack &= ~matrix.any(axis=0)
-        else:
-            slack[matrix.indices] = False
-    slack[0] &= not slack.all()  # LAPACK wants at least one column
-    return np.flatnonzero(slack)
+class BlockSystem:
+    """Eliminates local columns, which have few entries, with a sparse factor: a slack of a slack, say.
+
+    A row over many of them, such as a budget, would fill that factor. It joins the dense block as a border instead.
+    """
+
+    def __init__(self, curves: list[Matrix], rows: sparse.csr_array, local: Vector) -> None:
+        self._rows, self._local, self._core = rows, np.flatnonzero(local), np.flatnonzero(~local)
+        stack = sparse.vstack([*(sparse.csr_array(matrix) for matrix in curves), rows], format="csr")
+        near, far = stack[:, self._local], stack[:, self._core]
+        self._is_border = np.diff(near.indptr) > LOCAL
+        check_order(len(self._core) + np.count_nonzero(self._is_border), copies=4, height=len(self._local))
+        self._border = near[self._is_border].toarray(), far[self._is_border].toarray()
+        self._near, self._far = near[~self._is_border], canonical(far[~self._is_border])
+        self._gram = Gram([self._far], len(self._core))
+
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
+        from scipy.sparse.linalg import splu
+
+        both = np.concatenate((curvatures, weights))
+        self._weights, ordinary = weights, both[~self._is_border]
+        weighted = sparse.csr_array(self._near.T * ordinary)
+        block = weighted @ self._near
+        block = block + sparse.diags_array(ridge[self._local] + 1e-15 * block.diagonal())
+        try:
+            self._sparse = splu(block.tocsc(), diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+        except RuntimeError as error:
+            raise FloatingPointError("the Newton system is singular") from error
+        links = weighted @ self._far
+        self._links = np.hstack([links if isinstance(links, np.ndarray) else links.toarray(), self._border[0].T])
+        self._solved_links = self._sparse.solve(self._links)
+        core = self._gram(ordinary)
+        core = np.tril(core, -1) + np.tril(core, -1).T + np.diag((1 + 1e-15) * core.diagonal() + ridge[self._core])
+        give = np.diag(1.0 / (both[self._is_border] + 1e-100))
+        dense = np.block([[core, self._border[1].T], [self._border[1], -give]]) - self._links.T @ self._solved_links
+        self._dense = lapack.dgetrf(dense)[:2]
+
+    def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
+        border = self._is_border[len(self._is_border) - len(row_side) :]
+        side = gradient_side + (self._weights * row_side * ~border) @ self._rows
+        border_side = np.zeros(np.count_nonzero(self._is_border))
+        first = len(border_side) - np.count_nonzero(border)
+        border_side[first:] = row_side[border]
+        near = self._sparse.solve(side[self._local])
+        dense = lapack.dgetrs(*self._dense, np.concatenate((side[self._core], border_side)) - near @ self._links)[0]
+        dx = np.empty(len(side))
+        dx[self._core], dx[self._local] = dense[: len(self._core)], near - self._solved_links @ dense
+        moved = self._rows @ dx
+        dy = self._weights * (row_side - moved)
+        dy[border] = -dense[len(self._core) + first :]
+        return dx, moved, dy
+
+
+def _column_counts(matrix: Matrix) -> Indices:
+    if isinstance(matrix, np.ndarray):
+        return np.count_nonzero(matrix, axis=0)
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])

@@ -1,0 +1,89 @@
+"""A point of the interior-point method, with its derivatives and residuals, and where to begin."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.program import Program
+from choquet_opt.solvers.newton.constraints import Constraints
+from choquet_opt.solvers.newton.curves import Curves
+
+
+class Iterate:
+    """Columns `x`, slacks `s` > 0 and multipliers `y` of G x − s = h, and the curves' arguments `z`.
+
+    An argument that x would put outside its domain starts inside, at M x + offset + `shift`. The shift shrinks with
+    the residual of the rows. `reach` and `force` are the sizes of a typical slack and a typical multiplier.
+    """
+
+    def __init__(self, program: Program, curves: Curves, rows: Constraints, guess: tuple[Vector, Vector] | None) -> None:
+        self.program, self.curves, self.rows = program, curves, rows
+        count = rows.inequalities
+        self.x = np.zeros(len(program.cost)) if guess is None else guess[0]
+        self.z = curves.times(self.x) + curves.offset
+        excess = rows.matrix @ self.x - rows.rhs
+        self.reach = max(5.0, -excess[:count].min(initial=0.0), np.abs(excess[count:]).max(initial=0.0))
+        self.shift: Vector | None = None
+        if curves.domain_lower is not None and (self.z <= curves.domain_lower).any():
+            self.shift = np.maximum(curves.domain_lower + self.reach - self.z, 0.0)
+            self.z = self.z + self.shift
+        self.values = curves.value(self.z)
+        for span, bend, _ in rows.bends:
+            excess -= bend @ self.values[span]
+        gradient = program.cost + curves.transposed_times(curves.weights * curves.slope(self.z))
+        self.force = 0.1 * _root_mean_square(gradient * rows.units) or 1.0
+        if guess is None or not count or self.shift is not None:
+            self.s = np.maximum(np.abs(excess[:count]), self.reach)
+            self.y = np.zeros(len(excess))
+            self.y[:count] = self.force * self.reach / self.s
+        else:
+            self._recentre(excess[:count], gradient, guess[1])
+        self.evaluate()
+
+    def _recentre(self, excess: Vector, gradient: Vector, duals: Vector) -> None:
+        """Back away from the boundary, by about as much as the earlier solution fails the present program."""
+        rows, count = self.rows, len(excess)
+        self.y = rows.multipliers(duals, gradient - duals @ self.program.rows)
+        s, y = np.maximum(excess, 0.0), self.y[:count]
+        size = max(float(np.abs(self.x / rows.units).max()), 1e-3)
+        least_slack = 1e-3 * (s.mean() + 1e-2 * size) + 0.3 * (s - excess).max()
+        imbalance = _root_mean_square((gradient - self.y @ rows.matrix) * rows.units)
+        least_multiplier = 1e-3 * y.mean() + 0.3 * imbalance + 1e-6 * self.force
+        mu = least_slack * least_multiplier
+        self.s = np.maximum(s, mu / np.maximum(y, least_multiplier))
+        y[:] = np.maximum(y, mu / self.s)
+
+    def evaluate(self) -> None:
+        """Bring the derivatives and residuals up to date with x, s, y, z and `values`."""
+        program, curves, rows = self.program, self.curves, self.rows
+        slopes = curves.slope(self.z)
+        self.weights = curves.weights
+        """The weight of each entry of the curves in the Lagrangian."""
+        self.jacobian: Matrix = rows.matrix
+        self.residual = rows.rhs - rows.matrix @ self.x
+        self.residual[: rows.inequalities] += self.s
+        if rows.bends:
+            self._linearise_bends(slopes)
+        self.slopes = self.weights * slopes
+        self.dual_residual = rows.transpose @ self.y - program.cost - curves.transposed_times(self.slopes)
+        self.objective = float(program.cost @ self.x + curves.weights @ self.values) + program.constant
+        self.gap = float(self.s @ self.y[: rows.inequalities])
+        self.sizes = np.abs(self.x)
+        self.spread = rows.sizes @ self.sizes
+        """For each row, the size of the terms that it is summed from."""
+
+    def _linearise_bends(self, slopes: Vector) -> None:
+        self.weights = self.weights.copy()
+        self.jacobian = sparse.csr_array(self.jacobian)
+        for span, bend, matrix in self.rows.bends:
+            self.weights[span] += self.y @ bend
+            self.residual += bend @ self.values[span]
+            if self.shift is not None:
+                self.residual -= bend @ (slopes[span] * self.shift[span])
+            self.jacobian = self.jacobian - sparse.csr_array((bend * slopes[span]) @ matrix)
+
+
+def _root_mean_square(vector: Vector) -> float:
+    return math.sqrt(vector @ vector / len(vector))

@@ -1,0 +1,29 @@
+"""The methods that suit a program, quickest first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from choquet_opt.core.program import Program
+from choquet_opt.core.solver import Settings, Solution, Start
+from choquet_opt.solvers.newton.active_set import ActiveSet
+from choquet_opt.solvers.newton.curves import Curves
+from choquet_opt.solvers.newton.interior import InteriorPoint
+from choquet_opt.solvers.newton.start import carried_hessian, carried_point
+
+FEW_ROWS = 60
+
+
+def attempts(program: Program, settings: Settings, start: Start | None) -> Iterator[Solution]:
+    """One answer from each method, worked out only if the caller asks for another."""
+    curves, guess = Curves(program), carried_point(program, start)
+    height, width = program.rows.shape
+    straight = all(curve.row_weights is None for curve in program.curves)
+    # From no start, every row of a cone is active at the origin, and finding the right ones takes many guesses.
+    few = FEW_ROWS if guess else min(FEW_ROWS, max(12, width // 4))
+    if program.curves and straight and height <= few:
+        x, duals = guess or (np.zeros(width), np.zeros(height))
+        yield ActiveSet(program, curves, settings, x, duals, carried_hessian(program, start)).run()
+    if guess:
+        yield InteriorPoint(program, curves, settings, guess).run()
+    yield InteriorPoint(program, curves, settings, None).run()
