@@ -69,6 +69,7 @@ from choquet_opt.modeling import (
 from choquet_opt.pricing.ascent import Ascent
 from choquet_opt.pricing.enumerate import Enumerate
 from choquet_opt.pricing.exact import Exact
+from choquet_opt.pricing.mincut import MinCut
 from choquet_opt.pricing.pairs import Pairs
 from choquet_opt.signomial import ExponentSet, Signomial, SignomialVariable
 
@@ -78,6 +79,7 @@ if TYPE_CHECKING:
 PRICERS["enumerate"] = Enumerate
 PRICERS["ascent"] = Ascent
 PRICERS["pairs"] = Pairs
+PRICERS["mincut"] = MinCut
 PRICERS["exact"] = Exact
 
 # Names whose modules are slow to import, and so wait until first use.
@@ -87,6 +89,8 @@ _DEFERRED = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "study":
+        return import_module("choquet_opt.study")
     if name in _DEFERRED:
         return getattr(import_module(_DEFERRED[name]), name)
     raise AttributeError(f"module 'choquet_opt' has no attribute {name!r}")
