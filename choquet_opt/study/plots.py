@@ -1,0 +1,125 @@
+"""A study's plots. Each takes an Axes, or makes one, and returns it. A method has the same colour in all."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from choquet_opt.core.errors import DataError
+from choquet_opt.study.statistics import primal_gap
+
+if TYPE_CHECKING:
+    from choquet_opt.study.results import Study
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")  # Okabe and Ito's
+_DASHES = ("-", "--", "-.", ":")
+_LEAST_GAP = 1e-8
+
+
+def profile(study: Study, cost: str, ax: Any) -> Any:
+    shares, ax = study.profile(cost), _axes(ax)
+    end = max(2.0, 1.3 * shares.index[-1])
+    lines = {
+        method: ax.step([*shares.index, end], [*share, share.iloc[-1]], where="post", **_style(study, method))[0]
+        for method, share in shares.items()
+    }
+    ax.set(xscale="log", xlim=(1, end), ylim=(-0.02, 1.02))
+    _plain_numbers(ax.xaxis)
+    return _finish(ax, lines, f"ratio to the least {cost.replace('_', ' ')}", "share of problems solved")
+
+
+def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
+    if kind not in ("primal", "proved"):
+        raise DataError(f"kind must be 'primal' or 'proved', not {kind!r}.")
+    runs = study.runs[study.runs["instance"].isin(_known(study, None if instance is None else [instance]))]
+    runs, ax = runs[runs["best"].notna()], _axes(ax)
+    history = study.history[study.history["run"].isin(runs.index)]
+    start = min([study.time_limit / 10, *history["seconds"].clip(lower=1e-5)]) / 1.5
+    times = np.geomspace(start, study.time_limit, 600)
+    gaps = np.ones((len(study.runs), len(times)))
+    for run, steps in history.groupby("run"):
+        objective, bound = steps["objective"].to_numpy(), steps["bound"].to_numpy()
+        if kind == "primal":
+            values = primal_gap(objective, runs.at[run, "best"])
+        else:
+            with np.errstate(invalid="ignore"):
+                values = np.fmin((objective - bound) / np.maximum(1.0, np.abs(objective)), 1.0)
+        gaps[run] = np.append(1.0, values)[np.searchsorted(steps["seconds"], times, side="right")]
+    lines = {}
+    for method, own in runs.groupby("method", sort=False):
+        if method in study.methods:
+            mean = np.maximum(gaps[own.index].mean(axis=0), _LEAST_GAP)
+            lines[method] = ax.step(times, mean, where="post", **_style(study, method))[0]
+    ax.set(xscale="log", yscale="log", xlim=(start, study.time_limit), ylim=(_LEAST_GAP / 2, 2))
+    _plain_numbers(ax.xaxis)
+    return _finish(ax, lines, "seconds", f"mean {kind} gap")
+
+
+def scaling(study: Study, size: str, instances: list[str] | None, ax: Any) -> Any:
+    import pandas as pd
+
+    numeric = study.instances.loc[_known(study, instances)].apply(pd.to_numeric, errors="coerce")
+    numeric = numeric.dropna(axis=1, how="all")
+    if size not in numeric:
+        choices = ", ".join(numeric) or "none; pass co.study.Instance objects to compare, which know their sizes"
+        raise DataError(f"the instances have no size named {size!r}. They have: {choices}.")
+    sizes, ax = numeric[size].dropna(), _axes(ax)
+    medians = study.table().loc[sizes.index].groupby(sizes.to_numpy()).median()
+    lines = {}
+    for method, seconds in medians.items():
+        style, solved = _style(study, method), np.isfinite(seconds)
+        lines[method] = ax.plot(seconds.index, seconds.where(solved), marker="o", markersize=4, **style)[0]
+        ax.plot(seconds.index[~solved], np.full((~solved).sum(), study.time_limit), "x", color=style["color"])
+    lines["time limit (× unsolved)"] = ax.axhline(study.time_limit, color="0.6", linewidth=0.8)
+    ax.set(yscale="log", xscale="log" if 0 < 8 * sizes.min() <= sizes.max() else "linear")
+    if len(medians) <= 10:
+        ax.set_xticks(medians.index, [f"{value:g}" for value in medians.index])
+        ax.set_xticks([], minor=True)
+    _plain_numbers(ax.yaxis)
+    return _finish(ax, lines, size, "median seconds")
+
+
+def _known(study: Study, instances: list[str] | None) -> list[str]:
+    known = list(study.instances.index)
+    for name in instances or ():
+        if name not in known:
+            raise DataError(f"the study has no instance named {name!r}. It has: {'; '.join(known)}.")
+    return known if instances is None else list(instances)
+
+
+def _axes(ax: Any) -> Any:
+    if ax is not None:
+        return ax
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise ImportError("plots need matplotlib: `pip install 'choquet-opt[plots]'`.") from None
+    return pyplot.subplots(figsize=(8, 4), layout="constrained")[1]
+
+
+def _style(study: Study, method: Any) -> dict[str, Any]:
+    place = study.methods.index(method)
+    return {"color": _COLOURS[place % len(_COLOURS)], "linestyle": _DASHES[place % len(_DASHES)], "linewidth": 1.8}
+
+
+def _plain_numbers(axis: Any) -> None:
+    from matplotlib import ticker
+
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def _finish(ax: Any, lines: dict[Any, Any], xlabel: str, ylabel: str) -> Any:
+    ax.set_xlabel(xlabel, parse_math=False)
+    ax.set_ylabel(ylabel)
+    ax.grid(color="0.92")
+    ax.spines[["top", "right"]].set_visible(False)
+    if lines:
+        legend = ax.legend(lines.values(), ["-"] * len(lines), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        for text, name in zip(legend.get_texts(), lines, strict=True):  # set late, or "_x" is hidden and "$x$" is maths
+            text.set(text=textwrap.fill(name, 32), parse_math=False)
+    return ax

@@ -1,0 +1,123 @@
+"""A study as one HTML page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from choquet_opt.page import Page, cell_text
+
+if TYPE_CHECKING:
+    from choquet_opt.study.results import Study
+
+_MOST_SCALING_PLOTS = 6
+
+
+def report(study: Study) -> Page:
+    runs, settings = study.runs, study.settings
+    sizes = f"{len(study.instances)} instances, {runs['method'].nunique()} methods, {len(runs)} runs"
+    page = Page(study.title, f"{sizes}; time limit {study.time_limit:g} s")
+    if study.pending:
+        page.warning(f"The study is unfinished: {study.pending} runs are still to be made.")
+    if wrong := (runs["status"] == "wrong").sum():
+        page.warning(f"Wrong answers: {wrong}. They count as unsolved; see “Unsolved runs”.")
+    if len(study.environments) > 1:
+        page.warning("The runs did not all have the same versions and hardware; see “Set-up”.")
+    if len(runs):
+        _add_results(page, study)
+    page.section("Set-up").facts(
+        {
+            "time limit": f"{study.time_limit:g} s; a run is killed {settings['grace']:g} s later",
+            "gap to stop at": settings["tol"] or "each solver's own",
+            "threads for each run": settings["threads"],
+            "runs at once": settings["workers"],
+            "memory limit": f"{settings['memory_limit']:g} MB"
+            if settings["memory_limit"]
+            else "a share of what is free",
+        }
+    )
+    for environment in study.environments:
+        machine = "{processor}, {cores} cores, {memory_gb} GB, {system}".format(**environment["hardware"])
+        versions = ", ".join(f"{name} {version}" for name, version in environment["versions"].items())
+        page.facts({"hardware": machine, "versions": versions})
+    page.table(study.instances, "Instances", index=True, folded=True)
+    shown = ["instance", "method", "seed", "status", "objective", "bound", "gap", "violation", "seconds", "iterations"]
+    return page.table(runs[[*shown, "peak_memory_mb"]], "Every run", digits=7, folded=True)
+
+
+def _add_results(page: Page, study: Study) -> None:
+    runs = study.runs
+    page.section("Summary").table(
+        study.summary().rename(columns=lambda name: name.replace("_", " ")), index=True, digits=3
+    )
+    page.text(
+        f"A run has solved its instance if it ended within the time limit, within {study.settings['accuracy']:g} "
+        "(relative) of the best objective that any run verified. It has proved it if a bound confirms that. Mean "
+        "seconds is the geometric mean with a shift of 0.01 s, where an unsolved run counts as the time limit. The "
+        "primal integral sums the gap to the best objective over time; less is better."
+    )
+    if find_spec("matplotlib") is None:
+        page.warning("This report has no plots, since matplotlib is not installed: pip install 'choquet-opt[plots]'.")
+    elif study.methods:
+        _add_plots(page, study)
+
+    page.section("By instance")
+    seconds = study.table()
+    unsolved = runs[~runs["solved"]].assign(outcome=lambda rows: [_outcome(study, run) for run in rows.itertuples()])
+    outcomes = unsolved.groupby(["instance", "method"])["outcome"].first()
+    cells = seconds.map(lambda value: cell_text(value, 3)).astype(object)
+    for (instance, method), outcome in outcomes.items():
+        if method in seconds and np.isinf(seconds.at[instance, method]):
+            cells.at[instance, method] = outcome
+    best = runs.groupby("instance")["best"].first().map(lambda value: cell_text(value, 7))
+    cells.insert(0, "best objective", best, allow_duplicates=True)
+    page.table(cells, "Median seconds over the seeds, or why the method did not solve the instance", index=True)
+
+    if len(unsolved):
+        page.section("Unsolved runs")
+        groups = unsolved.groupby(["method", "outcome", "reason"], sort=False)["instance"]
+        table = groups.agg(runs="size", **{"first instance": "first"}).reset_index()
+        page.table(table.sort_values("outcome", key=lambda outcome: outcome != "wrong", kind="stable"))
+
+
+def _outcome(study: Study, run: Any) -> str:
+    if run.status in ("optimal", "converged", "infeasible", "unbounded"):
+        return "late" if run.seconds > study.time_limit else "worse"
+    return run.status
+
+
+def _add_plots(page: Page, study: Study) -> None:
+    from matplotlib.figure import Figure
+
+    def axes() -> Any:
+        return Figure(figsize=(7.5, 3.6)).subplots()
+
+    page.section("Performance profile").figure(
+        study.plot_profile(ax=axes()),
+        "The share of problems that each method solved within a factor of the fastest time (Dolan and Moré).",
+    )
+    page.section("Gap against time")
+    page.figure(
+        study.plot_gap(ax=axes()), "The gap to the best objective, averaged over runs; 1 until there is a point."
+    )
+    page.figure(study.plot_gap(kind="proved", ax=axes()), "The gap to each run's own bound; 1 until there is one.")
+    for place, (size, names) in enumerate(sorted(_series(study), key=lambda s: -len(s[1]))[:_MOST_SCALING_PLOTS]):
+        if place == 0:
+            page.section("Scaling")
+        page.figure(study.plot_scaling(size, names, axes()), f"Growth with {size}, from “{names[0]}” to “{names[-1]}”.")
+
+
+def _series(study: Study) -> Iterator[tuple[str, list[str]]]:
+    """Each set of instances that take three or more values of one number, and agree in all else."""
+    import pandas as pd
+
+    tags = study.instances.drop(columns=["build_seconds", "seed"], errors="ignore")
+    for size in tags:
+        values = pd.to_numeric(tags[size], errors="coerce").dropna().sort_values(kind="stable")
+        others = [repr(row.tolist()) for _, row in tags.loc[values.index].drop(columns=size).iterrows()]
+        for _, group in values.groupby(np.array(others, dtype=object), sort=False):
+            if group.nunique() >= 3:
+                yield size, list(group.index)
