@@ -56,6 +56,10 @@ class TermFamily(ABC):
         known = set(term_keys(self.listed()))
         return terms[[key in known for key in term_keys(terms)]]
 
+    def labels(self, terms: Terms) -> list[str]:
+        """A short name for each term, for LP and MPS files."""
+        return [",".join(f"{entry:g}".replace("-", "m") for entry in term) for term in terms.astype(float)]
+
     def repair(self, function: Any) -> Any:
         """The function with rounding error or an early stop undone, so that its shape holds exactly."""
         return function

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from choquet_opt.core.arrays import Vector
 from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
@@ -69,10 +70,8 @@ class Loop(Generic[M]):
             self.claimed = solution.status
             self.iterations += solution.iterations
             record = self._open("optimality", clock)
-            if solution.status == Status.UNBOUNDED:
-                ending, start = self._test_unbounded(record), None
-            elif solution.status in (Status.INFEASIBLE, Status.FAILED) or solution.x is None:
-                ending, start = self._test_infeasible(solution, record), None
+            if solution.status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.FAILED) or solution.x is None:
+                ending, start = self._investigate(solution, record), None
             else:
                 self.answers = [*self.answers[-1:], (master, solution)]
                 ending, start = self._extend(solution, record), Start(master.program, solution)
@@ -121,35 +120,33 @@ class Loop(Generic[M]):
             return False
         return record.objective > self.history[-1].objective - self.settings.tol * max(1.0, abs(record.objective))
 
-    def _test_infeasible(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
-        """Price for feasibility until the master has a feasible point, or is proved to have none."""
+    def _investigate(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
+        """Find out why the master has no optimum. Price for feasibility until it has a point, or provably none."""
         if solution.status == Status.LIMIT or self.settings.deadline.expired:
             self._close(record)
             return Status.LIMIT, solution.message or "the solver stopped at a limit"
-        first = self.master
+        first, clock = self.master, record.seconds - record.master_seconds
         while True:
             master = self.master
             program = elastic(master.program)
             relaxed = solve_auxiliary(program, self.settings)
-            record = self._open("feasibility", record.seconds or self.settings.deadline.elapsed - record.master_seconds)
+            record = self._open("feasibility", clock)
             record.objective = math.nan if relaxed.x is None else program.objective(relaxed.x)
             proved = relaxed.bound > VIOLATION_NOISE
             if proved and self.columns is not None:
-                proved = (
-                    relaxed.x is not None and relaxed.duals is not None and self._price_feasibility(relaxed, record)
-                )
+                has_prices = relaxed.x is not None and relaxed.duals is not None
+                proved = has_prices and self._price_feasibility(relaxed, record)
             self._close(record)
+            clock = record.seconds
             if proved:
                 return Status.INFEASIBLE, "no point satisfies all the constraints"
             if self.stopped or self.settings.deadline.expired:
                 return self._limit()
             if self.master is not master:
                 continue
-            if record.objective > VIOLATION_NOISE:
-                return Status.FAILED, "no feasible point was found, and the pricer could not prove that there is none"
-            if master is not first:
-                return None
-            return Status.FAILED, f"{self.solver.name} said {solution.status} on a feasible model. {solution.message}"
+            if relaxed.x is None or record.objective > VIOLATION_NOISE:
+                return Status.FAILED, "no feasible point was found, nor a proof that there is none"
+            return None if master is not first else self._follow_ray(relaxed.x[: len(master.program.cost)], solution)
 
     def _price_feasibility(self, relaxed: Solution, record: Round) -> bool:
         """Add terms that lessen the violation. True if it is proved that none does."""
@@ -164,19 +161,16 @@ class Loop(Generic[M]):
         limits = zip(offer.proved_prices, offer.problems, strict=True)
         return not offer.count and all(price <= problem.threshold + NO_GAIN for price, problem in limits)
 
-    def _test_unbounded(self, record: Round) -> tuple[Status, str] | None:
+    def _follow_ray(self, feasible: Vector, solution: Solution) -> tuple[Status, str] | None:
+        """A feasible master without an optimum has an improving ray, unless the solver is at fault."""
         master = self.master
-        program = master.program
-        ray = solve_auxiliary(recession(program), self.settings).x
-        if ray is None or program.cost @ ray > -VIOLATION_NOISE * np.abs(program.cost).max(initial=0.0):
-            return self._test_infeasible(Solution(Status.UNBOUNDED, message="It has no improving ray."), record)
-        feasible = solve_auxiliary(elastic(program), self.settings).x
-        if feasible is None or feasible[len(ray) :].sum() > VIOLATION_NOISE:
-            return self._test_infeasible(Solution(Status.UNBOUNDED), record)
-        self.master = master.with_violated_rows(feasible[: len(ray)] + 1e6 * ray)
-        record.rows_added = len(self.master.program.row_ids) - len(program.row_ids)
-        self._close(record)
-        return None if record.rows_added else (Status.UNBOUNDED, "the objective falls without limit")
+        cost = master.program.cost
+        ray = solve_auxiliary(recession(master.program), self.settings).x
+        if ray is None or cost @ ray >= -VIOLATION_NOISE * np.abs(cost).max(initial=0.0):
+            claim = f"{self.solver.name} ended with '{solution.status}' on a feasible, bounded program"
+            return Status.FAILED, ": ".join(filter(None, [claim, solution.message]))
+        self.master = master.with_violated_rows(feasible + 1e6 * ray)
+        return None if self.master is not master else (Status.UNBOUNDED, "the objective falls without limit")
 
     def _limit(self) -> tuple[Status, str]:
         return Status.LIMIT, "stopped by the callback" if self.stopped else "the time limit was reached"

@@ -1,7 +1,7 @@
 """Choose the solver, the families and the pricers for a model, and build its first master."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.lowering import Lowering
 from choquet_opt.modeling.master import RestrictedMaster
 from choquet_opt.modeling.per_term import TermConstraint, TermSum, TermVariable, TermVector
+from choquet_opt.modeling.scales import is_pinned
 from choquet_opt.modeling.term_columns import TermLayout
 from choquet_opt.modeling.unknown import FunctionVariable, Measurement, Shape, Usage
 from choquet_opt.modeling.variables import Unknown
@@ -40,22 +41,19 @@ class Plan:
 
 
 def plan(model: "Model", solver_choice: str | Solver | None, pricer_choice: str | Pricer | None) -> Plan:
-    needs = needs_of(model)
     pricer = None if pricer_choice is None else get_pricer(pricer_choice)
-    if pricer is not None:
-        if not model.functions:
-            raise UnsupportedModelError(
-                f"pricer {pricer.name!r} has nothing to price: the model has no unknown function"
-            )
-        reason = f"generating terms with pricer {pricer.name!r}"
-        if needs.integers is not None:
-            needs = replace(needs, fixed_duals=f"{reason} under {needs.integers}")
-        else:
-            needs = replace(needs, duals=reason)
+    if pricer is not None and not model.functions:
+        raise UnsupportedModelError(f"pricer {pricer.name!r} has nothing to price: the model has no unknown function")
+    needs = needs_of(model, pricer)
     solver = solvers.choose(solver_choice, needs, model.solver)
     can_price = solver.capabilities.fixed_duals if needs.integers is not None else solver.capabilities.duals
     named = None if solver_choice is None else solver.name
     return _plan(model, solver, named, pricer, can_price, needs.integers is not None)
+
+
+def other_solvers(model: "Model", pricer_choice: str | Pricer | None, tried: str) -> list[str]:
+    needs = needs_of(model, None if pricer_choice is None else get_pricer(pricer_choice))
+    return [name for name in solvers.available() if name != tried and not needs.unmet(solvers.get(name).capabilities)]
 
 
 def plan_listed(model: "Model") -> Plan:
@@ -82,7 +80,7 @@ def first_master(model: "Model", plan: Plan, seeds: Mapping[str, Terms] | None =
     return RestrictedMaster(lowering, objective, lazy, terms, list(plan.pricers))
 
 
-def needs_of(model: "Model") -> Needs:
+def needs_of(model: "Model", pricer: Pricer | None = None) -> Needs:
     functions: dict[str, str] = {}
     curved_rows = integers = None
     for name, block in model.blocks.items():
@@ -99,7 +97,10 @@ def needs_of(model: "Model") -> Needs:
                 isinstance(leaf, TermVariable) and leaf.kind == "binary"
             ):
                 integers = integers or f"{where} (the integer variable {leaf.name!r})"
-    return Needs(functions, curved_rows, integers)
+    pricing = None if pricer is None else f"generating terms with pricer {pricer.name!r}"
+    if integers is None:
+        return Needs(functions, curved_rows, duals=pricing)
+    return Needs(functions, curved_rows, integers, fixed_duals=pricing and f"{pricing} under {integers}")
 
 
 def _plan(
@@ -154,7 +155,7 @@ def _obstacle(
 
 
 def _require_normalisation(model: "Model", variable: FunctionVariable) -> None:
-    if variable.per is None:
+    if variable.per is None or is_pinned(model, variable.per):
         return
     for block in model.constraints.values():
         for side in block.sides if isinstance(block, Constraint) else ():

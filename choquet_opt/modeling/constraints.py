@@ -33,6 +33,13 @@ def slack_of(values: Vector, sense: str) -> Vector:
     return values if sense == ">=" else -values if sense == "<=" else -np.abs(values)
 
 
+def relative_violation(summands: list[Vector], sense: str) -> float:
+    """The worst violation of `sum(summands) sense 0`, relative to the larger of one and the entry's largest summand."""
+    stacked = np.array(summands)
+    excess = -slack_of(stacked.sum(axis=0), sense) / np.abs(stacked).max(axis=0, initial=1.0)
+    return np.inf if np.isnan(excess).any() else float(excess.max(initial=0.0))
+
+
 def refuse_truth_value(text: str) -> bool:
     raise ModelError(f"the constraint {text} has no truth value; write between(a, x, b) for a <= x <= b")
 
@@ -75,14 +82,12 @@ class Constraint:
         return slack
 
     def violation(self, point: Point) -> float:
-        """The worst violation, relative to the larger of one and the entry's largest summand."""
         worst = 0.0
         for side in self.sides:
-            at = point if side.expression.per is None else point.at_unit_scale()
-            summands = np.array(side.expression.contributions(at))
-            excess = -slack_of(summands.sum(axis=0), side.sense) / np.abs(summands).max(axis=0, initial=1.0)
-            worst = max(worst, np.inf if np.isnan(excess).any() else excess.max(initial=0.0))
-        return float(worst)
+            views = [point] if side.expression.per is None else [point.at_unit_scale(), *[point] * bool(point.limits)]
+            for view in views:
+                worst = max(worst, relative_violation(side.expression.contributions(view), side.sense))
+        return worst
 
     def __bool__(self) -> bool:
         return refuse_truth_value(self.notation.text)

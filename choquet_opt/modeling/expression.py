@@ -234,6 +234,17 @@ class Expression:
     __gt__ = __lt__
     __hash__ = object.__hash__
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        """An opaque object to numpy, so that scipy's sparse matrices hand `A @ expression` over to us."""
+        if dtype is not None and np.dtype(dtype) != object:
+            raise TypeError(f"{self} is an expression, not numbers; read its value from a result")
+        wrapper = np.empty((), dtype=object)
+        wrapper[()] = self
+        return wrapper
+
+    def __iter__(self) -> Iterator["Expression"]:
+        return (self[index] for index in range(self.size))
+
     def __len__(self) -> int:
         return self.size
 

@@ -1,5 +1,6 @@
 """The declarative model: named objective parts and named constraints."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
@@ -7,7 +8,7 @@ from os import PathLike
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from choquet_opt.core.errors import ModelError
+from choquet_opt.core.errors import FitWarning, ModelError
 from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Solver
 from choquet_opt.generation.history import Round
@@ -29,7 +30,7 @@ from choquet_opt.modeling.unknown import FunctionVariable
 from choquet_opt.modeling.variables import Unknown
 
 if TYPE_CHECKING:
-    from choquet_opt.modeling.export import CvxpyProblem
+    from choquet_opt.modeling.cvxpy_problem import CvxpyProblem
 
 
 class Model:
@@ -49,8 +50,8 @@ class Model:
         for argument, blocks in (("minimize", minimize), ("subject_to", subject_to)):
             if blocks is not None and not isinstance(blocks, Mapping):
                 raise ModelError(f"{argument} must map names to blocks, as in {argument}={{'name': ...}}")
-        self._objective = {key: objective_part(key, part) for key, part in (minimize or {}).items()}
-        self._constraints = {key: constraint_block(key, block) for key, block in (subject_to or {}).items()}
+        self._objective = {str(key): objective_part(key, part) for key, part in (minimize or {}).items()}
+        self._constraints = {str(key): constraint_block(key, block) for key, block in (subject_to or {}).items()}
         self._name, self._solver = name, solver
         if repeated := self._objective.keys() & self._constraints.keys():
             raise ModelError(f"{min(repeated)!r} names both an objective part and a constraint; rename one")
@@ -139,23 +140,26 @@ class Model:
             callback: Called with each `Round`. Return `True` to stop.
             start: An earlier result, of this model or a similar one, whose terms and basis are reused.
         """
-        return solve(self, solver, pricer, generation, time_limit, tol, seed, verbose, callback, start)
+        result = solve(self, solver, pricer, generation, time_limit, tol, seed, verbose, callback, start)
+        for note in result.verdict.warnings:
+            warnings.warn(note, FitWarning, stacklevel=2)
+        return result
 
     def conflict(self, **options: Any) -> list[str]:
         """Names of constraints that cannot all hold, though any but one of them can. Empty if the model is feasible."""
         from choquet_opt.modeling.conflict import minimal_conflict
 
-        return minimal_conflict(self, **options)
+        return minimal_conflict(self, options)
 
     def to_cvxpy(self) -> "CvxpyProblem":
         """The model as a cvxpy problem with every term listed. `problem["mu"]` and the like give its variables."""
-        from choquet_opt.modeling.export import to_cvxpy
+        from choquet_opt.modeling.cvxpy_problem import CvxpyProblem
 
-        return to_cvxpy(self)
+        return CvxpyProblem(self)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write a linear or mixed-integer model, with every term listed, to an `.lp` or `.mps` file."""
-        from choquet_opt.modeling.export import write
+        from choquet_opt.modeling.model_files import write
 
         write(self, path)
 

@@ -10,7 +10,7 @@ from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.errors import ModelError
 from choquet_opt.core.family import term_keys
 from choquet_opt.core.term_data import TermData
-from choquet_opt.modeling.constraints import refuse_truth_value, slack_of
+from choquet_opt.modeling.constraints import refuse_truth_value, relative_violation, slack_of
 from choquet_opt.modeling.expression import Expression, Leaf
 from choquet_opt.modeling.notation import Notation
 from choquet_opt.modeling.point import Point
@@ -237,9 +237,7 @@ class TermConstraint:
         return slack_of(self.expression.evaluate(point), self.sense)
 
     def violation(self, point: Point) -> float:
-        summands = np.array(self.expression.contributions(point))
-        excess = -slack_of(summands.sum(axis=0), self.sense) / np.abs(summands).max(axis=0, initial=1.0)
-        return float(excess.max(initial=0.0))
+        return relative_violation(self.expression.contributions(point), self.sense)
 
     def __bool__(self) -> bool:
         return refuse_truth_value(self.notation.text)

@@ -16,6 +16,8 @@ class Point:
     """The finished function of each `FunctionVariable`."""
     terms: dict[Any, Terms]
     """The terms that each `FunctionVariable` was solved over."""
+    limits: dict[Any, Vector] = field(default_factory=dict)
+    """Where a scale is zero, the limit of scale × variable, for variables that grow without bound as it vanishes."""
     unit_scale: bool = False
     _cache: dict[Any, Vector] = field(default_factory=dict, init=False, repr=False)
 

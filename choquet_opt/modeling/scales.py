@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from choquet_opt.modeling.model import Model
 
 SUSPECT = 1e-3
+VANISHED = 1e-6
 
 
 def scales_of(model: "Model") -> list[Scale]:
@@ -34,6 +35,10 @@ def at_unit_scale(model: "Model") -> dict[str, ConstraintBlock]:
     return blocks | {f"{scale.name} = 1": scale == 1 for scale in scales_of(model)}
 
 
+def is_pinned(model: "Model", scale: Scale) -> bool:
+    return f"{scale.name} = 1" in model.constraints
+
+
 def settle_vanishing_scales(
     model: "Model", outcome: Outcome, verdict: Verdict, settings: Settings, feasibility: float
 ) -> Verdict:
@@ -43,7 +48,7 @@ def settle_vanishing_scales(
         return verdict
     sizes = {scale: 0.0 if x is None else x[outcome.master.shared[scale.leaf]] for scale in scales}
     vanishing = [scale for scale, size in sizes.items() if size < SUSPECT]
-    if not vanishing or all(f"{scale.name} = 1" in model.constraints for scale in scales):
+    if not vanishing or all(is_pinned(model, scale) for scale in scales):
         return verdict
     unit = type(model)(subject_to=at_unit_scale(model)).solve(
         time_limit=settings.deadline.remaining + 1, seed=settings.seed
@@ -52,19 +57,26 @@ def settle_vanishing_scales(
         return Verdict(Status.INFEASIBLE, np.inf, unit.message)
     if x is None or unit.verdict.point is None:
         return verdict
-    zero = judge(
-        model, outcome, _at_zero(outcome.master.point(x), unit.verdict.point, vanishing), settings.tol, feasibility
-    )
-    if zero.point is None or (
-        verdict.point is not None and relative_gap(zero.objective, verdict.objective) > settings.tol / 10
-    ):
+    zero = _at_zero(outcome.master.point(x), unit.verdict.point, vanishing)
+    # A free threshold can run off as its scale vanishes, leaving their product as an intercept.
+    limits = {
+        leaf: x[first : first + leaf.size]
+        for leaf, first in outcome.master.shared.items()
+        if any(leaf.per is scale for scale in vanishing)
+    }
+    reached = outcome.master.program.objective(x)
+    for point in (zero, replace(zero, limits=limits)):
+        settled = judge(model, outcome, point, settings.tol, feasibility)
+        if relative_gap(settled.objective, reached) <= settings.tol / 2:
+            break
+    else:
         return verdict
     names = " and ".join(scale.name for scale in vanishing)
     note = (
         f"{names} is 0 at the optimum, so what is stored per {names} is undefined: the data carry no signal in the "
         "stated directions, or the penalty is too large."
     )
-    return replace(zero, warnings=(note,))
+    return replace(settled, warnings=(note,))
 
 
 def _at_zero(point: Point, unit: Point, vanishing: list[Scale]) -> Point:

@@ -1,18 +1,18 @@
 """From a model to a result: plan, run the loop, recheck, and decide what may be claimed."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING
 
 from choquet_opt.core.deadline import Deadline
-from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.core.errors import DataError
 from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solver
+from choquet_opt.core.status import Status
 from choquet_opt.generation.history import Round
-from choquet_opt.generation.loop import Loop
+from choquet_opt.generation.loop import VIOLATION_NOISE, Loop
 from choquet_opt.generation.options import Generation
 from choquet_opt.modeling import compiler, diagnostics, log, scales, warm_start
 from choquet_opt.modeling.recheck import judge
@@ -21,25 +21,62 @@ from choquet_opt.modeling.result import Result
 if TYPE_CHECKING:
     from choquet_opt.modeling.model import Model
 
+SECOND_OPINIONS = 2
+
 
 def solve(
     model: "Model",
-    solver: str | Solver | None,
-    pricer: str | Pricer | None,
+    solver: str | Solver | None = None,
+    pricer: str | Pricer | None = None,
+    generation: Generation | None = None,
+    time_limit: float | None = None,
+    tol: float | None = None,
+    seed: int = 0,
+    verbose: bool = False,
+    callback: Callable[[Round], object] | None = None,
+    start: Result | None = None,
+) -> Result:
+    """`Model.solve`, less the warnings, which stay in `result.verdict`."""
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
+        raise DataError(f"time_limit must be a number of seconds or None, got {time_limit!r}")
+    if tol is not None and not (isinstance(tol, Real) and 0 < tol < 1):
+        raise DataError(f"tol is a relative gap and must lie strictly between 0 and 1, got {tol!r}")
+    deadline = Deadline(time_limit)
+
+    def attempt(choice: str | Solver | None) -> Result:
+        plan = compiler.plan(model, choice, pricer)
+        return _run(model, plan, generation, deadline, tol, seed, verbose, callback, start)
+
+    result = attempt(solver)
+    if solver is None and _broke_down(result):  # the choice was ours, so another solver may have a turn
+        for name in compiler.other_solvers(model, pricer, result.solver)[:SECOND_OPINIONS]:
+            second = attempt(name)
+            if not _broke_down(second):
+                return second if second.has_solution or not result.has_solution else result
+    return result
+
+
+def _broke_down(result: Result) -> bool:
+    last = result.outcome.history[-1]
+    pricer_gave_up = last.phase == "feasibility" and last.objective > VIOLATION_NOISE
+    return (
+        Status.FAILED in (result.status, result.outcome.status)
+        and result.status != Status.INFEASIBLE
+        and not pricer_gave_up
+    )
+
+
+def _run(
+    model: "Model",
+    plan: compiler.Plan,
     generation: Generation | None,
-    time_limit: float | None,
+    deadline: Deadline,
     tol: float | None,
     seed: int,
     verbose: bool,
     callback: Callable[[Round], object] | None,
     start: Result | None,
 ) -> Result:
-    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
-        raise DataError(f"time_limit must be a number of seconds or None, got {time_limit!r}")
-    if tol is not None and not (isinstance(tol, Real) and 0 < tol < 1):
-        raise DataError(f"tol is a relative gap and must lie strictly between 0 and 1, got {tol!r}")
-    deadline = Deadline(time_limit)
-    plan = compiler.plan(model, solver, pricer)
     assert plan.solver is not None
     pricers = list(plan.pricers.values())
     tol = tol or max([plan.solver.capabilities.tolerance, *(getattr(p, "tolerance", 0.0) for p in pricers)])
@@ -79,8 +116,6 @@ def solve(
     pricer_name = " + ".join(p.name for p in pricers) or None
     outcome = replace(outcome, bound=verdict.bound)
     result = Result(model, verdict, outcome, plan.solver.name, pricer_name, tol, timings)
-    for note in verdict.warnings:
-        warnings.warn(note, FitWarning, stacklevel=3)
     if verbose:
         print(result.summary(), flush=True)
     return result

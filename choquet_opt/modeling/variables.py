@@ -29,6 +29,8 @@ class Unknown(Leaf):
         self.declaration: Expression | None = None
 
     def evaluate(self, point: Point) -> Vector:
+        if self in point.limits and not point.unit_scale:
+            return point.limits[self]
         values = point.values.get(self)
         if values is None:  # nothing in the model mentions it, so any value within its bounds is optimal
             values = np.clip(0.0, self.lower, self.upper)

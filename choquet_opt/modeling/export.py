@@ -1,0 +1,24 @@
+"""A model with every term and row listed, for use outside this package."""
+
+from typing import TYPE_CHECKING
+
+from choquet_opt.core.errors import UnsupportedModelError
+from choquet_opt.modeling import compiler
+from choquet_opt.modeling.constraints import Lazy
+from choquet_opt.modeling.master import RestrictedMaster
+
+if TYPE_CHECKING:
+    from choquet_opt.modeling.model import Model
+
+
+def listed_master(model: "Model") -> RestrictedMaster:
+    plan = compiler.plan_listed(model)
+    for name, block in plan.blocks.items():
+        if isinstance(block, Lazy):
+            if not hasattr(block.separator, "all_rows"):
+                raise UnsupportedModelError(
+                    f"the rows of {name!r} are generated, so they cannot be exported. "
+                    "Give its separator an `all_rows()` method, or replace it with a constraint."
+                )
+            plan.blocks[name] = block.separator.all_rows()
+    return compiler.first_master(model, plan)
