@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import numbers
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def planted_capacity(rows: int = 1000, criteria: int = 6, *, k: int = 2, noise: 
     _check(noise, seed, rows=rows, criteria=criteria, k=k)
     function, sample, labels = np.random.default_rng(seed).spawn(3)
     largest = min(k, criteria)
-    sizes = function.integers(2, largest + 1, criteria) if largest > 1 else []
+    sizes = function.integers(2, largest + 1, criteria).tolist() if largest > 1 else []
     coalitions = [np.array([i]) for i in range(criteria)]
     coalitions += [function.choice(criteria, size, replace=False) for size in sizes]
     weights = function.dirichlet([1.0 if len(coalition) == 1 else 2.0 for coalition in coalitions])
@@ -56,7 +57,7 @@ def planted_signomial(
     X = np.vstack([calibration, sample.uniform(1, 10, (rows, features))])
     score, formula = np.zeros(len(X)), []
     for term in range(terms):
-        used = np.sort(function.choice(features, min(features, function.integers(1, 3)), replace=False))
+        used = np.sort(function.choice(features, min(features, int(function.integers(1, 3))), replace=False))
         powers = function.integers(1, 4 // len(used) + 1, len(used)) * function.choice([-0.25, 0.25], len(used))
         values = np.prod(X[:, used] ** powers, axis=1)
         weight = round((-1) ** term / values[:_CALIBRATION_ROWS].std(), 3)
@@ -66,7 +67,7 @@ def planted_signomial(
     return _labelled("planted_signomial", X, score, noise, labels, description)
 
 
-GENERATORS = {"planted_capacity": planted_capacity, "planted_signomial": planted_signomial}
+GENERATORS: dict[str, Callable[..., Dataset]] = {"planted_capacity": planted_capacity, "planted_signomial": planted_signomial}
 
 
 def _check(noise: float, seed: int, **counts: int) -> None:

@@ -25,7 +25,8 @@ class Executor:
 
     def run(self, jobs: Iterable[tuple[Tag, bytes]]) -> Iterator[tuple[Tag, Outcome]]:
         """Each job's tag and outcome, as they end."""
-        waiting, tags = iter(jobs), {}
+        waiting = iter(jobs)
+        tags: dict[Any, Tag] = {}
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         while True:
             for tag, job in islice(waiting, max(0, 2 * self.workers - len(tags))):

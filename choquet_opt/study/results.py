@@ -58,7 +58,7 @@ class Study:
                 self.environments.append(environment)
 
         runs = pd.DataFrame(ended, columns=list(dict.fromkeys([*_COLUMNS, *NUMBERS, "priced"])))
-        runs = runs.astype(dict.fromkeys(NUMBERS, float) | {"iterations": "Int64"})
+        runs = runs.astype(dict.fromkeys(NUMBERS, float) | {"iterations": "Int64", "claimed": object, "reason": object})
         runs = judged(runs.fillna({"claimed": "", "reason": ""}), self.time_limit, self.settings["accuracy"])
         runs["build_seconds"] = runs["instance"].map(self.instances["build_seconds"])
         histories = [
@@ -154,7 +154,7 @@ class Study:
         return report(self).save(path)
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write runs.csv, the summary and the seconds as CSV, Markdown and LaTeX, and report.html, whose path it gives."""
+        """Write runs.csv, two tables as CSV, Markdown and LaTeX, and report.html, whose path it returns."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         texts = {"runs.csv": export.to_csv(self.runs)}
