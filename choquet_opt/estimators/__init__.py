@@ -1,0 +1,1 @@
+"""scikit-learn estimators: scaling, then a formulation, then `Model.solve`."""
