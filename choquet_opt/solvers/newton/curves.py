@@ -15,6 +15,7 @@ class Curves:
     def __init__(self, program: Program) -> None:
         curves = program.curves
         self.matrices = [canonical(curve.matrix) for curve in curves]
+        self.entries = sum(matrix.size for matrix in self.matrices)
         self._transposes = [matrix.T for matrix in self.matrices]
         self._functions = [curve.function for curve in curves]
         self._width = len(program.cost)

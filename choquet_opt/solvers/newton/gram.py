@@ -47,6 +47,7 @@ class Gram:
                         break
                     groups.append((matrix, first, np.flatnonzero(lengths == length), length))
             first += matrix.shape[0]
+        self.flops = width**2 * sum(block.shape[0] for _, block in self._blocks)
         self._products = _pair_products(groups, width) if groups else None
 
     def __call__(self, weights: Vector) -> Matrix:
@@ -118,6 +119,11 @@ def check_order(order: int, copies: int, height: int = 0) -> None:
             f"solver 'newton' would need {needed / 1e9:.1f} GB for {order:,} coupled variables, and its limit is "
             f"{MOST_BYTES / 1e9:.0f} GB. Generate the terms with a pricer, list fewer, or use solver='clarabel'."
         )
+
+
+def cholesky_solve(factor: Matrix, side: Vector) -> Vector:
+    """For one vector, two triangular solves take a third of the time of LAPACK's routine."""
+    return blas.dtrsv(factor, blas.dtrsv(factor, side, lower=1), lower=1, trans=1, overwrite_x=1)
 
 
 def cholesky(assemble: Callable[[], Matrix], ridge: Vector | float, shift: float) -> tuple[Matrix, float]:

@@ -11,6 +11,7 @@ from choquet_opt.core.solver import Settings, Solution
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.solvers.newton.constraints import Constraints
 from choquet_opt.solvers.newton.curves import Curves
+from choquet_opt.solvers.newton.directions import Directions
 from choquet_opt.solvers.newton.gram import canonical
 from choquet_opt.solvers.newton.iterate import Iterate
 from choquet_opt.solvers.newton.systems import system_for
@@ -31,12 +32,14 @@ class InteriorPoint:
     an empty interior do no harm.
     """
 
-    def __init__(self, program: Program, curves: Curves, settings: Settings, guess: tuple[Vector, Vector] | None) -> None:
+    def __init__(self, program: Program, curves: Curves, settings: Settings, guess: tuple[Vector, Vector] | None, most_corrections: int) -> None:
         self.program, self.curves, self.settings = program, curves, settings
         self.rows = Constraints(program, curves)
         self.count = self.rows.inequalities
         self.point = point = Iterate(program, curves, self.rows, guess)
         self.system = system_for(curves.matrices, canonical(point.jacobian) if self.rows.bends else point.jacobian)
+        solve_flops = 5e6 + 15 * len(point.x) ** 2 + 2000 * (len(point.z) + self.count) + 30 * curves.entries
+        self.corrections = min(most_corrections, int(self.system.flops / (2 * solve_flops)))
         self.ridge = (100.0 * point.reach * self.rows.units) ** -2
         self.row_scale = FEASIBILITY * (1.0 + np.abs(self.rows.rhs))
         self.softness = 1e-11
@@ -95,14 +98,14 @@ class InteriorPoint:
             return error + 1.0, doubt
         magnitude = np.abs(self.program.cost) + np.abs(point.y) @ self.rows.sizes + self.curves.magnitude(point.slopes)
         excess = float((residual / (0.3 * DUAL_TOLERANCE * magnitude + 1e-300)).max())
-        if excess <= 1.0:
+        if excess <= 1.0 and self.curves.domain_lower is None:  # the multipliers of a domain are no part of the proof
             return error, doubt
         bound = dual_bound(self.program, point.x, self.rows.duals(point.y), self.curves.split(point.slopes))
         if relative_gap(point.objective, bound) <= 0.3 * tol:
             return error, doubt
         # A column with no cost keeps a reduced cost of about μ, so only a smaller μ can complete the proof.
         self.depth = max(1e-16, 0.03 * self.depth)
-        return 2.0 - 1.0 / (1.0 + math.log(excess)), doubt
+        return 2.0 - 1.0 / (1.0 + math.log1p(excess)), doubt
 
     def _soften(self, infeasibility: float, imbalance: float) -> None:
         """Soft rows are met slowly, and hard rows drown the curvature in rounding: move away from whichever stalls."""
@@ -150,10 +153,7 @@ class InteriorPoint:
         weights /= room
         self.system.factor(curvatures, weights, (point.gap / count if count else 1e-6 * self.allowed) * self.ridge)
 
-        gradient_side = point.dual_residual
-        if point.shift is not None:
-            gradient_side = gradient_side + curves.transposed_times(curvatures * point.shift)
-        dx, ds, dy, primal, dual = self._direction(gradient_side, give)
+        dx, ds, dy, primal, dual = Directions(point, self.system, curvatures, give).best(self.depth * self.allowed, 0 if self.damping else self.corrections)
         dz = curves.times(dx)
         if point.shift is not None:
             dz -= point.shift
@@ -167,27 +167,6 @@ class InteriorPoint:
         point.evaluate()
         if self.rows.bends:
             self.system = system_for(curves.matrices, canonical(point.jacobian))
-
-    def _direction(self, gradient_side: Vector, give: Vector) -> tuple[Vector, Vector, Vector, float, float]:
-        """dx, ds, dy, and the primal and dual lengths that keep s and y positive."""
-        point, count = self.point, self.count
-        s, y, residual = point.s, point.y[:count], point.residual[:count]
-        row_side = point.residual.copy()
-        row_side[:count] -= s
-        dx, moved, dy = self.system.solve(gradient_side, row_side)
-        ds = moved[:count] - residual + give * dy[:count]
-        if not count:
-            return dx, ds, dy, 1.0, 1.0
-        primal, dual = _longest(s, ds, 1.0), _longest(y, dy[:count], 1.0)
-        ratio = min(1.0, float((s + primal * ds) @ (y + dual * dy[:count])) / point.gap)
-        # The gap must not run ahead of Newton's method on the curves, or the point jams against the boundary.
-        pace = min(0.5 * point.gap, 0.3 * abs(float(point.dual_residual @ dx)))
-        target = max(ratio**3 * point.gap, pace, self.depth * self.allowed) / count
-        row_side[:count] += (target - min(1.0, 3.0 * primal, 3.0 * dual) * ds * dy[:count]) / y
-        dx, moved, dy = self.system.solve(gradient_side, row_side)
-        ds = moved[:count] - residual + give * dy[:count]
-        fraction = max(0.99, 1.0 - max(ratio, 1e-4))
-        return dx, ds, dy, _longest(s, ds, fraction), _longest(y, dy[:count], fraction)
 
     def _search(self, dz: Vector, longest: float, energy: float, barrier: float) -> float:
         """Move the arguments as far along dz, up to `longest`, as the curves stay near their quadratic model.
@@ -221,9 +200,3 @@ class InteriorPoint:
         else:
             self.damping *= 0.2 if self.damping > 1e-12 else 0.0
         return short
-
-
-def _longest(values: Vector, change: Vector, fraction: float) -> float:
-    """The step, at most one, that goes `fraction` of the way to the first zero."""
-    worst = -float((change / values).min())
-    return fraction / worst if worst > fraction else 1.0

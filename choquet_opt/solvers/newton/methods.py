@@ -12,6 +12,7 @@ from choquet_opt.solvers.newton.interior import InteriorPoint
 from choquet_opt.solvers.newton.start import carried_hessian, carried_point
 
 FEW_ROWS = 60
+MOST_CORRECTIONS = 5
 
 
 def attempts(program: Program, settings: Settings, start: Start | None) -> Iterator[Solution]:
@@ -24,6 +25,8 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
     if program.curves and straight and height <= few:
         x, duals = guess or (np.zeros(width), np.zeros(height))
         yield ActiveSet(program, curves, settings, x, duals, carried_hessian(program, start)).run()
-    if guess:
-        yield InteriorPoint(program, curves, settings, guess).run()
-    yield InteriorPoint(program, curves, settings, None).run()
+    bold = InteriorPoint(program, curves, settings, guess, MOST_CORRECTIONS)
+    yield bold.run()
+    if guess or bold.corrections:
+        del bold  # frees its matrices
+        yield InteriorPoint(program, curves, settings, None, 0).run()

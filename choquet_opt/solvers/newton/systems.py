@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.solvers.newton.gram import Gram, canonical, check_order, cholesky
+from choquet_opt.solvers.newton.gram import Gram, canonical, check_order, cholesky, cholesky_solve
 
 FEWEST_SLACKS = 40
 FEWEST_LOCALS = 250
@@ -21,6 +21,9 @@ LOCAL = 6
 
 
 class System(Protocol):
+    flops: float
+    """The dense arithmetic in one factorisation."""
+
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None: ...
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
@@ -55,6 +58,7 @@ class NormalSystem:
         self._rows, self._transpose = rows, rows.T
         self._gram = Gram([*curves, rows], rows.shape[1])
         self._shift = 1e-15
+        self.flops = self._gram.flops + rows.shape[1] ** 3 / 3
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._weights = weights
@@ -63,7 +67,7 @@ class NormalSystem:
         self._factor, self._shift = cholesky(lambda: self._gram(both), ridge, max(1e-15, 0.3 * self._shift))
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
-        dx = lapack.dpotrs(self._factor, gradient_side + self._transpose @ (self._weights * row_side), 1, 1)[0]
+        dx = cholesky_solve(self._factor, gradient_side + self._transpose @ (self._weights * row_side))
         moved = self._rows @ dx
         return dx, moved, self._weights * (row_side - moved)
 
@@ -83,6 +87,7 @@ class SlackSystem:
         self._entries[entries.col[~alone]] = entries.data[~alone]
         core_curves = [canonical(matrix[:, self._core]) for matrix in curves]
         self._inner = NormalSystem(core_curves, canonical(rows[self._kept][:, self._core]))
+        self.flops = self._inner.flops
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._bound_weights = weights[self._bounds]
@@ -119,6 +124,7 @@ class BlockSystem:
         self._border = near[self._is_border].toarray(), far[self._is_border].toarray()
         self._near, self._far = near[~self._is_border], canonical(far[~self._is_border])
         self._gram = Gram([self._far], len(self._core))
+        self.flops = 3.0 * self._gram.flops
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         from scipy.sparse.linalg import splu
