@@ -56,7 +56,7 @@ class Assembler:
                 if factor:
                     triplets.append((np.arange(count), columns, factor * values))
         for scalar, data in expression.shared:
-            for block, columns in self._blocks(data(listing.terms) * scalar.broadcast(count)):
+            for block, columns in self._blocks(scalar.broadcast(count) * data(listing.terms)):
                 triplets.append(_triplets(block, columns, 0))
         matrix = self._sparse(count, triplets).tocsc()
         matrix.eliminate_zeros()
@@ -93,7 +93,7 @@ class Assembler:
         return self._measured[leaf]
 
     def _dense(self, height: int, blocks: Iterable[tuple[Matrix, Indices]]) -> Matrix:
-        matrix = np.zeros((height, self.width))
+        matrix = np.zeros((height, self.width), order="F")  # columns come and go, and solvers gather them
         for block, columns in blocks:
             if block.ndim == 1:
                 matrix[slice(None) if len(columns) == 1 else np.arange(height), columns.squeeze()] += block
