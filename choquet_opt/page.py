@@ -51,6 +51,17 @@ def cell_text(value: Any, digits: int = 4) -> str:
     return str(value)
 
 
+def svg(figure: Any) -> bytes:
+    """A Figure or Axes as SVG. Labels stay text, so a browser draws scripts that matplotlib's own font lacks."""
+    import matplotlib
+
+    image = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "page"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        figure.figure.savefig(image, format="svg", bbox_inches="tight", metadata={"Date": None})
+    return image.getvalue()
+
+
 class Page:
     """Add parts in reading order, then `save`. Each method returns the page. It loads nothing and runs no script."""
 
@@ -100,17 +111,8 @@ class Page:
         return self._add(f"<details><summary>{escape(caption)}</summary>{table}</details>" if folded else table)
 
     def figure(self, figure: Any, caption: str = "") -> Self:
-        """A matplotlib Figure, or the one that holds an Axes, as an inline SVG image.
-
-        Labels stay text, so the browser draws scripts that matplotlib's own font lacks.
-        """
-        import matplotlib
-
-        image = io.BytesIO()
-        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "page"}), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-            figure.figure.savefig(image, format="svg", bbox_inches="tight", metadata={"Date": None})
-        source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+        """A matplotlib Figure, or the one that holds an Axes, as an inline image."""
+        source = f"data:image/svg+xml;base64,{base64.b64encode(svg(figure)).decode()}"
         text = escape(caption)
         return self._add(f'<figure><img src="{source}" alt="{text}"><figcaption>{text}</figcaption></figure>')
 

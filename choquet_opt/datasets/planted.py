@@ -67,7 +67,10 @@ def planted_signomial(
     return _labelled("planted_signomial", X, score, noise, labels, description)
 
 
-GENERATORS: dict[str, Callable[..., Dataset]] = {"planted_capacity": planted_capacity, "planted_signomial": planted_signomial}
+GENERATORS: dict[str, Callable[..., Dataset]] = {
+    "planted_capacity": planted_capacity,
+    "planted_signomial": planted_signomial,
+}
 
 
 def _check(noise: float, seed: int, **counts: int) -> None:

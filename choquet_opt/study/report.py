@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_SCALING_PLOTS = 6
 
 
-def report(study: Study) -> Page:
+def report(study: Study, plots: list[Picture]) -> Page:
     runs, settings = study.runs, study.settings
     sizes = f"{len(study.instances)} instances, {runs['method'].nunique()} methods, {len(runs)} runs"
     page = Page(study.title, f"{sizes}; time limit {study.time_limit:g} s")
@@ -27,7 +28,7 @@ def report(study: Study) -> Page:
     if len(study.environments) > 1:
         page.warning("The runs did not all have the same versions and hardware; see “Set-up”.")
     if len(runs):
-        _add_results(page, study)
+        _add_results(page, study, plots)
     page.section("Set-up").facts(
         {
             "time limit": f"{study.time_limit:g} s; a run is killed {settings['grace']:g} s later",
@@ -48,10 +49,12 @@ def report(study: Study) -> Page:
     return page.table(runs[[*shown, "peak_memory_mb"]], "Every run", digits=7, folded=True)
 
 
-def _add_results(page: Page, study: Study) -> None:
+def _add_results(page: Page, study: Study, plots: list[Picture]) -> None:
     runs = study.runs
     page.section("Summary").table(
-        study.summary().rename(columns=lambda name: name.replace("_", " ")), index=True, digits=3
+        study.summary().rename(columns=lambda name: name.replace("_mb", " (MB)").replace("_", " ")),
+        index=True,
+        digits=3,
     )
     page.text(
         f"A run has solved its instance if it ended within the time limit, within {study.settings['accuracy']:g} "
@@ -61,8 +64,10 @@ def _add_results(page: Page, study: Study) -> None:
     )
     if find_spec("matplotlib") is None:
         page.warning("This report has no plots, since matplotlib is not installed: pip install 'choquet-opt[plots]'.")
-    elif study.methods:
-        _add_plots(page, study)
+    for section, group in groupby(plots, key=lambda picture: picture.section):
+        page.section(section)
+        for picture in group:
+            page.figure(picture.axes, picture.caption)
 
     page.section("By instance")
     seconds = study.table()
@@ -89,25 +94,35 @@ def _outcome(study: Study, run: Any) -> str:
     return run.status
 
 
-def _add_plots(page: Page, study: Study) -> None:
+class Picture(NamedTuple):
+    name: str
+    section: str
+    caption: str
+    axes: Any
+
+
+def pictures(study: Study) -> list[Picture]:
+    """The plots that apply to a study; none without matplotlib."""
+    if find_spec("matplotlib") is None or not study.methods:
+        return []
     from matplotlib.figure import Figure
 
     def axes() -> Any:
         return Figure(figsize=(7.5, 3.6)).subplots()
 
-    page.section("Performance profile").figure(
-        study.plot_profile(ax=axes()),
-        "The share of problems that each method solved within a factor of the fastest time (Dolan and Moré).",
-    )
-    page.section("Gap against time")
-    page.figure(
-        study.plot_gap(ax=axes()), "The gap to the best objective, averaged over runs; 1 until there is a point."
-    )
-    page.figure(study.plot_gap(kind="proved", ax=axes()), "The gap to each run's own bound; 1 until there is one.")
-    for place, (size, names) in enumerate(sorted(_series(study), key=lambda s: -len(s[1]))[:_MOST_SCALING_PLOTS]):
-        if place == 0:
-            page.section("Scaling")
-        page.figure(study.plot_scaling(size, names, axes()), f"Growth with {size}, from “{names[0]}” to “{names[-1]}”.")
+    profile = "The share of problems that each method solved within a factor of the fastest time (Dolan and Moré)."
+    primal = "The gap to the best objective, averaged over runs; 1 until there is a point."
+    proved = "The gap to each run's own bound; 1 until there is one."
+    found = [
+        Picture("profile", "Performance profile", profile, study.plot_profile(ax=axes())),
+        Picture("gap-primal", "Gap against time", primal, study.plot_gap(ax=axes())),
+        Picture("gap-proved", "Gap against time", proved, study.plot_gap(kind="proved", ax=axes())),
+    ]
+    longest = sorted(_series(study), key=lambda series: -len(series[1]))[:_MOST_SCALING_PLOTS]
+    for place, (size, names) in enumerate(longest, 1):
+        caption = f"Growth with {size}, from “{names[0]}” to “{names[-1]}”."
+        found.append(Picture(f"scaling-{place}", "Scaling", caption, study.plot_scaling(size, names, axes())))
+    return found
 
 
 def _series(study: Study) -> Iterator[tuple[str, list[str]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from choquet_opt.core.errors import DataError
+from choquet_opt.page import svg
 from choquet_opt.study import export, plots, statistics
-from choquet_opt.study.report import report
+from choquet_opt.study.report import pictures, report
 from choquet_opt.study.store import NUMBERS, Record, Store
 from choquet_opt.study.verdicts import WITH_A_POINT, judged
 
@@ -19,12 +21,8 @@ if TYPE_CHECKING:
 
 SHIFT = 0.01
 """Seconds added before a geometric mean: about the noise of a clock on a busy machine."""
-SAVED = (
-    "report.html",
-    "runs.csv",
-    *(f"{table}.{end}" for table in ("summary", "seconds") for end in ("csv", "md", "tex")),
-)
-"""The files that `Study.save` writes."""
+SAVED = re.compile(r"report\.html|runs\.csv|(summary|seconds)\.(csv|md|tex)|(profile|gap-\w+|scaling-\d+)\.svg")
+"""Matches the names of the files that `Study.save` writes."""
 _COLUMNS = (
     *("instance", "method", "solver", "pricer", "generation", "seed", "status", "solved", "objective", "bound", "gap"),
     *("violation", "seconds", "build_seconds", "peak_memory_mb", "iterations", "primal_integral", "best", "claimed"),
@@ -151,10 +149,10 @@ class Study:
 
     def report(self, path: str | PathLike[str]) -> Path:
         """Write one self-contained HTML page. Without matplotlib it has tables only, and says so."""
-        return report(self).save(path)
+        return report(self, pictures(self)).save(path)
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write runs.csv, two tables as CSV, Markdown and LaTeX, and report.html, whose path it returns."""
+        """Write runs.csv, two tables as CSV, Markdown and LaTeX, the plots, and report.html, whose path it returns."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         texts = {"runs.csv": export.to_csv(self.runs)}
@@ -164,7 +162,10 @@ class Study:
             texts[f"{name}.tex"] = export.to_latex(table)
         for name, text in texts.items():
             (folder / name).write_text(text, encoding="utf-8")
-        return self.report(folder / "report.html")
+        drawn = pictures(self)
+        for picture in drawn:
+            (folder / f"{picture.name}.svg").write_bytes(svg(picture.axes))
+        return report(self, drawn).save(folder / "report.html")
 
     def _numbers(self, column: str) -> pd.Series:
         numeric = list(self.runs.select_dtypes("number"))

@@ -38,7 +38,8 @@ def run_study_file(path: str | PathLike[str], *, out: str | PathLike[str] | None
     path = Path(path)
     arguments = read_study_file(path) | {name: value for name, value in overrides.items() if value is not None}
     folder = path.with_name(f"{path.stem}-results") if out is None else Path(out)
-    if not (folder / "study.json").exists() and (foreign := [name for name in SAVED if (folder / name).exists()]):
+    foreign = [file.name for file in folder.glob("*") if SAVED.fullmatch(file.name)]
+    if foreign and not (folder / "study.json").exists():
         raise DataError(f"{folder} holds {foreign[0]}, which the study would overwrite. Choose another `out`.")
     study = compare(**arguments, out=folder)
     study.save(folder)

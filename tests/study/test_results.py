@@ -84,7 +84,7 @@ def test_the_scaling_plot_marks_unsolved_sizes_at_the_limit(study, ax):
 def test_the_report_is_one_file_that_keeps_names_as_text(study, ax, tmp_path):
     html = study.save(tmp_path).read_text(encoding="utf-8")
 
-    assert {file.name for file in tmp_path.iterdir()} == set(SAVED)
+    assert [bool(SAVED.fullmatch(file.name)) for file in tmp_path.iterdir()] == [True] * 12
     assert [source[:5] for source in re.findall(r'src="([^"]*)"', html)] == ["data:"] * 4
     assert "<i>" not in html and "&lt;i&gt;慢" in html
     for fact in ("Wrong answers: 1", "killed at the hard deadline", "Example CPU", "highspy 1.16.1"):
