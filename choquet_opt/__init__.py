@@ -28,6 +28,7 @@ from choquet_opt.formulations.ordinal_choquistic import ordinal_choquistic
 from choquet_opt.formulations.preferences import preference_logistic, preference_margin, preference_variance
 from choquet_opt.formulations.sc0 import sc0, sc0_procedure
 from choquet_opt.formulations.sc0_feature_selection import sc0_feature_selection
+from choquet_opt.formulations.shrunk_choquet import shrunk_choquet_regression, shrunk_choquistic
 from choquet_opt.formulations.signomial_regression import sc0_regression, sscr_regression
 from choquet_opt.formulations.sparse_choquistic import sparse_choquistic
 from choquet_opt.formulations.sscr import sscr
@@ -74,6 +75,7 @@ from choquet_opt.pricing.pairs import Pairs
 from choquet_opt.signomial import ExponentSet, Signomial, SignomialVariable
 
 if TYPE_CHECKING:
+    from choquet_opt.estimators import ChoquetRegressor, ChoquisticClassifier
     from choquet_opt.study import compare
 
 PRICERS["enumerate"] = Enumerate
@@ -84,6 +86,8 @@ PRICERS["exact"] = Exact
 
 # Names whose modules are slow to import, and so wait until first use.
 _DEFERRED = {
+    "ChoquetRegressor": "choquet_opt.estimators",
+    "ChoquisticClassifier": "choquet_opt.estimators",
     "compare": "choquet_opt.study",
 }
 

@@ -1,0 +1,65 @@
+"""Percentile intervals for a fitted capacity's importances and interactions."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from choquet_opt.capacity import Capacity
+from choquet_opt.core.errors import DataError, NoSolutionError
+from choquet_opt.core.status import Status
+from choquet_opt.estimators.fitting import Fitting
+from choquet_opt.estimators.rows import Rows
+from choquet_opt.estimators.scaling import AdditiveModel, scaled
+from choquet_opt.estimators.score import Score
+from choquet_opt.estimators.selection import Candidate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Intervals:
+    """`shapley` has a row for each criterion and `interaction` one for each pair, with `estimate`, `low` and `high`.
+
+    `undefined` of the `resamples` gave no capacity (no signal, or no finished solve), and are left out.
+    """
+
+    shapley: pd.DataFrame
+    interaction: pd.DataFrame
+    level: float
+    resamples: int
+    undefined: int
+
+    def __repr__(self) -> str:
+        title = f"{self.level:.0%} intervals from {self.resamples - self.undefined} of {self.resamples} resamples"
+        return f"{title}\n\nShapley values\n{self.shapley.round(3)}\n\nInteractions\n{self.interaction.round(3)}"
+
+
+def intervals(fitting: Fitting, rows: Rows, fitted: Capacity, resamples: int, level: float) -> Intervals:
+    """Learn the scales and the capacity again on each resample. `fitting` has its directions, k and alpha fixed."""
+    if not (isinstance(resamples, Integral) and resamples >= 2):
+        raise DataError(f"resamples must be a whole number of at least 2, got {resamples!r}")
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise DataError(f"level must lie strictly between 0 and 1, got {level!r}")
+    plan, solving, rng = fitting.plan, fitting.solving, fitting.solving.rng()
+    ridge = AdditiveModel(plan, rows, solving).natural_ridge()
+    found, result = [], None
+    for _ in range(resamples):
+        if solving.deadline.expired:
+            break
+        sample = rows.resample(rng)
+        sample = replace(sample, X=scaled(AdditiveModel(plan, sample, solving).utilities(ridge), sample.X))
+        result = solving.solve(fitting.build(sample, Candidate(0, 0.0)), result)
+        if result.status in (Status.OPTIMAL, Status.CONVERGED) and (score := Score.of(result)) is not None:
+            found.append(_indices(score.capacity))
+    if len(found) < 2:
+        raise NoSolutionError("the resamples gave no capacities: the data carry no signal, or time_limit is too short")
+    low, high = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    table = pd.DataFrame({"estimate": _indices(fitted), "low": low, "high": high})
+    names, m = np.array([column.name for column in plan.columns], dtype=object), fitted.m
+    pairs = pd.MultiIndex.from_arrays([names[side] for side in np.triu_indices(m, 1)], names=["first", "second"])
+    return Intervals(table[:m].set_axis(names), table[m:].set_axis(pairs), level, resamples, resamples - len(found))
+
+
+def _indices(capacity: Capacity) -> np.ndarray:
+    pairs = capacity.interaction().to_numpy()[np.triu_indices(capacity.m, 1)] if capacity.m > 1 else []
+    return np.concatenate([capacity.shapley().to_numpy(), pairs])

@@ -1,0 +1,89 @@
+"""`ChoquetRegressor`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.estimators.choquet_estimator import ChoquetEstimator
+from choquet_opt.estimators.rows import Rows, checked_weights
+from choquet_opt.estimators.scaling import ScalePlan
+from choquet_opt.estimators.score import Score
+from choquet_opt.estimators.solving import Formulation
+from choquet_opt.estimators.tables import target_series
+from choquet_opt.estimators.tasks import Regression
+from choquet_opt.modeling.inputs import targets
+
+
+class ChoquetRegressor(RegressorMixin, ChoquetEstimator):
+    """Predicts γ·C_μ(u(x)) + intercept from raw data, where u maps each column to [0, 1].
+
+    Args:
+        loss: "squared", "absolute", or "quantile" at `level`.
+        formulation: A function `(X, y, **parameters) -> Model`; by default `shrunk_choquet_regression`. Your own gets
+            a DataFrame of utilities, and y mapped to [0, 1] by its least and greatest value.
+
+    The other parameters and attributes are those of `ChoquisticClassifier`. `gamma_` and `intercept_` are in the units
+    of y; `model_` and `result_` are in those of the scaled y.
+    """
+
+    def __init__(
+        self,
+        k: int | str | None = "auto",
+        alpha: float | str = "auto",
+        *,
+        loss: str = "squared",
+        level: float = 0.5,
+        directions: Any = None,
+        scales: str = "learned",
+        missing: str = "error",
+        formulation: Any = None,
+        formulation_params: Mapping[str, Any] | None = None,
+        cv: Any = 5,
+        solver: Any = None,
+        pricer: Any = None,
+        tol: float | None = None,
+        time_limit: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.k, self.alpha, self.cv = k, alpha, cv
+        self.loss, self.level = loss, level
+        self.directions, self.scales, self.missing = directions, scales, missing
+        self.formulation, self.formulation_params = formulation, formulation_params
+        self.solver, self.pricer, self.tol, self.time_limit = solver, pricer, tol, time_limit
+        self.random_state = random_state
+
+    @property
+    def intercept_(self) -> float:
+        """The prediction for the worst possible row."""
+        return float(self._score.offsets[0])
+
+    def predict(self, X: Any) -> Vector:
+        return self.predict_score(X)
+
+    def _task(self) -> Regression:
+        return Regression(self.loss, self.level)
+
+    def _custom(self) -> Formulation | None:
+        custom = super()._custom()
+        if custom is not None and self.loss != "squared":
+            custom.fixed = (
+                {"loss": self.loss} | ({"level": self.level} if self.loss == "quantile" else {}) | custom.fixed
+            )
+        return custom
+
+    def _rows(self, X: Matrix, y: Any, sample_weight: Any, extras: Mapping[str, Any], plan: ScalePlan | None) -> Rows:
+        values, weights = targets(target_series(self, y, len(X))), checked_weights(sample_weight, len(X))
+        values = values[weights > 0]
+        # Solvers' tolerances assume numbers near 1, and one wild y must not shrink all the others.
+        levels = [0.1, 0.9] if self.formulation is None else [0.0, 1.0]
+        low, high = np.quantile(values, levels, weights=weights[weights > 0], method="inverted_cdf")
+        origin, unit = float(low), float(high - low or np.ptp(values) or 1.0)
+        if plan is not None:
+            self._origin, self._unit = origin, unit
+        return Rows.of(X, (values - origin) / unit, weights, extras, classes=False)
+
+    def _in_target_units(self, score: Score) -> Score:
+        return Score(score.capacity, self._unit * score.gamma, self._origin + self._unit * score.offsets)

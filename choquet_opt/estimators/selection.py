@@ -1,0 +1,114 @@
+"""Chooses k and alpha by a warm-started walk over cross-validated losses, which stops where they stop falling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from choquet_opt.capacity.coalitions import count_subsets
+from choquet_opt.core.arrays import Vector
+from choquet_opt.core.errors import SizeError, UnsupportedModelError
+from choquet_opt.core.status import Status
+from choquet_opt.estimators.rows import Rows
+from choquet_opt.estimators.score import Score
+from choquet_opt.estimators.solving import Solving
+from choquet_opt.estimators.tasks import Task
+from choquet_opt.formulations.shrunk_choquet import MAX_INDICES
+from choquet_opt.modeling import Model, Result
+
+ALPHA_STEP = 4.0
+MAX_ALPHA_STEPS = 6
+STANDARD_ERRORS = 1.0
+
+
+class Candidate(NamedTuple):
+    k: int
+    alpha: float
+
+
+@dataclass
+class Fold:
+    """Rows on scales that were learned from the training part alone, and the last result for each k."""
+
+    train: Rows
+    test: Rows
+    results: dict[int, Result] = field(default_factory=dict)
+
+
+class Selection:
+    """A move is taken only if it lowers the held-out loss by more than the standard error of the paired difference."""
+
+    def __init__(
+        self, folds: list[Fold], build: Callable[[Rows, Candidate], Model], task: Task, solving: Solving
+    ) -> None:
+        self.folds, self.build, self.task, self.solving = folds, build, task, solving
+        self.weights = np.concatenate([fold.test.weights for fold in folds])
+        self.losses: dict[Candidate, Vector | None] = {}
+        self.stopped = False
+
+    def best(self, start: Candidate, tune_k: bool, tune_alpha: bool) -> Candidate:
+        """Walk in alpha, then in k, then in alpha again if k moved."""
+        best = self._walk(start, self._next_alpha) if tune_alpha else start
+        if tune_k and (moved := self._walk(best, self._next_k)) != best:
+            best = self._walk(moved, self._next_alpha) if tune_alpha else moved
+        return best
+
+    def table(self) -> pd.DataFrame:
+        """Each candidate tried, in order, with its mean held-out loss; NaN if a fold could not be solved."""
+        means = [np.nan if found is None else np.average(found, weights=self.weights) for found in self.losses.values()]
+        return pd.DataFrame(list(self.losses), columns=["k", "alpha"]).assign(loss=means)
+
+    def _walk(self, start: Candidate, step: Callable[[Candidate, int], Candidate | None]) -> Candidate:
+        best = start
+        for way in (1, -1):
+            for _ in range(MAX_ALPHA_STEPS):
+                if (neighbour := step(best, way)) is None or not self._improves(best, neighbour):
+                    break
+                best = neighbour
+            if best != start:
+                break
+        return best
+
+    def _next_alpha(self, candidate: Candidate, way: int) -> Candidate:
+        return candidate._replace(alpha=candidate.alpha / ALPHA_STEP**way)
+
+    def _next_k(self, candidate: Candidate, way: int) -> Candidate | None:
+        k, m = candidate.k + way, self.folds[0].train.X.shape[1]
+        affordable = way < 0 or k == 2 or count_subsets(m, range(1, k + 1)) <= MAX_INDICES
+        return candidate._replace(k=k) if 1 <= k <= m and affordable else None
+
+    def _improves(self, best: Candidate, other: Candidate) -> bool:
+        before, after = self._held_out(best), self._held_out(other)
+        if before is None or after is None:
+            return after is not None
+        gains, total = before - after, self.weights.sum()
+        mean = self.weights @ gains / total
+        error = np.sqrt(self.weights @ (gains - mean) ** 2) / total
+        if other.k < best.k and mean > 0:  # the simpler model needs no margin
+            return True
+        return bool(mean > STANDARD_ERRORS * error + 1e-3 * (self.weights @ before) / total)
+
+    def _held_out(self, candidate: Candidate) -> Vector | None:
+        if candidate not in self.losses:
+            self.losses[candidate] = self._evaluate(candidate)
+        return self.losses[candidate]
+
+    def _evaluate(self, candidate: Candidate) -> Vector | None:
+        losses, last = [], None
+        for fold in self.folds:
+            if self.solving.deadline.expired:
+                self.stopped = True
+                return None
+            try:
+                last = self.solving.solve(self.build(fold.train, candidate), fold.results.get(candidate.k, last))
+            except (SizeError, UnsupportedModelError):  # a k that the chosen solver or pricer cannot take
+                return None
+            if last.status not in (Status.OPTIMAL, Status.CONVERGED):
+                self.stopped |= last.status == Status.LIMIT
+                return None
+            fold.results[candidate.k], score = last, Score.of(last)
+            constant = np.tile(self.task.constant(fold.train), (len(fold.test), 1))
+            losses.append(self.task.losses(constant if score is None else score(fold.test.X), fold.test.y))
+        return np.concatenate(losses)

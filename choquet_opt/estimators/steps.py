@@ -1,0 +1,86 @@
+"""The shapes that a column's utility may take: nonnegative combinations of steps between its knots."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.estimators.directions import mid_ranks
+
+QUANTILE_SEGMENTS = 100
+WILD_GAP = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """`table[knot, step]` lies in [0, 1]. Before any learning, step j has the height `prior[j]`."""
+
+    knots: Vector
+    table: Matrix
+    prior: Vector
+
+    @classmethod
+    def of_numbers(cls, values: Vector, weights: Vector, peak: float, kind: str, segments: int) -> "Steps":
+        """Rising up to `peak`, which may be infinite, and falling after it."""
+        distinct, ranks = mid_ranks(values, weights)
+        if len(distinct) < 2:
+            return cls(np.resize(distinct, 1), np.zeros((1, 1)), np.ones(1))
+        low, high = _bulk(distinct, np.bincount(np.searchsorted(distinct, values), weights))
+        places = [low, high, *np.flatnonzero(distinct == peak)]
+        if kind != "minmax":
+            places += [0, len(distinct) - 1, *_spread(ranks, QUANTILE_SEGMENTS if kind == "quantile" else segments)]
+        chosen = np.unique(places)
+        knots, by_rank = distinct[chosen], np.diff(ranks[chosen]) / (ranks[chosen[-1]] - ranks[chosen[0]])
+        by_value = np.diff(np.clip(knots, distinct[low], distinct[high])) / (distinct[high] - distinct[low])
+        if kind == "learned":  # halfway between the two fixed scales, with no long tail taking more than its share
+            by_value = np.minimum(by_value, 3 * np.maximum(by_rank, 1 / len(by_rank)))
+            prior = (by_rank + by_value / by_value.sum()) / 2
+        else:
+            prior = by_value if kind == "minmax" else by_rank
+        climbed = np.tri(len(knots), len(knots) - 1, -1)
+        return cls(knots, np.where(knots[1:] <= peak, climbed, 1 - climbed), prior)
+
+    @classmethod
+    def of_levels(cls, effects: Vector) -> "Steps":
+        """Categories, rising in the order of their effects."""
+        count, order = len(effects), np.argsort(effects, kind="stable")
+        if count < 2 or not np.ptp(effects):
+            return cls(np.arange(max(count, 1), dtype=float), np.zeros((max(count, 1), 1)), np.ones(1))
+        prior = 0.99 * np.diff(effects[order]) / np.ptp(effects) + 0.01 / (count - 1)
+        return cls(np.arange(count, dtype=float), np.tri(count, count - 1, -1)[np.argsort(order)], prior)
+
+    def fixed(self) -> "Steps":
+        """The prior shape as a single step."""
+        shape = self.table @ self.prior
+        return replace(self, table=(shape - shape.min())[:, None] / (np.ptp(shape) or 1.0), prior=np.ones(1))
+
+    def at(self, values: Vector) -> Matrix:
+        """Each step's height at each value; NaN for a gap."""
+        heights = np.column_stack([np.interp(values, self.knots, step) for step in self.table.T])
+        return np.where(np.isnan(values)[:, None], np.nan, heights)
+
+
+def _spread(ranks: Vector, segments: int) -> list[int]:
+    """The distinct values nearest to equally spaced ranks, or all of them if they are few."""
+    if len(ranks) <= segments + 1:
+        return list(range(len(ranks)))
+    places = np.interp(np.linspace(ranks[0], ranks[-1], segments + 1), ranks, np.arange(len(ranks)))
+    return np.rint(places).astype(int).tolist()
+
+
+def _bulk(distinct: Vector, mass: Vector) -> tuple[int, int]:
+    """The first and last value that is not wild: a rare one beyond a gap of five times the range of the others."""
+    rare, gaps, last = mass.sum() / 100, np.diff(distinct), len(distinct) - 1
+    single = max(5 * rare, mass.min())
+    low_tail = max(int(np.sum(np.cumsum(mass) <= rare)), int(mass[0] <= single))
+    high_tail = max(int(np.sum(np.cumsum(mass[::-1]) <= rare)), int(mass[-1] <= single))
+    low, high = 0, last
+    for inner in range(last - high_tail, last):
+        if low_tail < inner and gaps[inner] > WILD_GAP * (distinct[inner] - distinct[low_tail]):
+            high = inner
+            break
+    for inner in range(low_tail, 0, -1):
+        if inner < high and gaps[inner - 1] > WILD_GAP * (distinct[high] - distinct[inner]):
+            low = inner
+            break
+    return low, high
