@@ -1,27 +1,38 @@
 """HiGHS through highspy, for linear and mixed-integer linear programs."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices
+from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import DataError, UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
+from choquet_opt.solvers.basis import Basis, carry
+from choquet_opt.solvers.dual_form import DualForm, WideProgram, suits_dual_form
 from choquet_opt.solvers.scaling import Scaling
+from choquet_opt.solvers.working_set import Vertex, solve_by_working_set
 
+if TYPE_CHECKING:
+    from choquet_opt.solvers.highs_session import Session
 
-@dataclass(frozen=True, eq=False)
-class Basis:
-    columns: Any
-    rows: Any
+_LINEAR = {"primal_feasibility_tolerance": 1e-8, "dual_feasibility_tolerance": 1e-9}
+# The entries are scaled already, and presolve finds nothing in a dense block.
+_DUAL_FORM = {**_LINEAR, "presolve": "off", "simplex_scale_strategy": 0}
+_CHOOSE_BY_BASIS = 0
+_ROW_NOISE = 1e-7
 
 
 class Highs:
-    """HiGHS, hot-started from the basis of an earlier solution. Keywords are HiGHS's own options."""
+    """HiGHS, hot-started from the basis of an earlier solution. Keywords are HiGHS's own options.
+
+    A linear program with few columns beside its slacks is solved in its dual form, over the rows near the margin.
+    With `solver` or `simplex_strategy` among the options, that method is run on the program as it stands.
+    """
 
     name = "highs"
     capabilities = Capabilities(integers=True)
@@ -29,57 +40,132 @@ class Highs:
     def __init__(self, **options: Any) -> None:
         self.options = options
 
-    def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
-        from choquet_opt.solvers.highs_session import BASIC, LOWER, Session
+    def __repr__(self) -> str:
+        return f"Highs({', '.join(f'{name}={value!r}' for name, value in self.options.items())})"
 
-        if program.curves:
-            raise UnsupportedModelError("solver 'highs' takes linear programs only. Use 'newton' or 'clarabel'.")
-        numbers = (program.cost, program.rows.data, program.constant)
-        sides = (program.lower, program.upper, program.row_lower, program.row_upper)
-        if not all(np.isfinite(part).all() for part in numbers) or any(np.isnan(side).any() for side in sides):
-            raise DataError("The program holds NaN or an infinite coefficient. Check the data for overflow.")
+    def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
+        program = _validated(program)
+        if _has_empty_range(program):
+            return Solution(Status.INFEASIBLE)
         if not len(program.cost):
             if (program.row_lower > 0).any() or (program.row_upper < 0).any():
                 return Solution(Status.INFEASIBLE)
             return Solution(Status.OPTIMAL, np.zeros(0), np.zeros(len(program.row_ids)))
-        scaling = Scaling.of(program)
-        scaled = scaling.apply(program)
-        integer = program.integer.any()
-        options = {"random_seed": settings.seed % 2**31}
-        if integer:
-            options |= {"mip_rel_gap": settings.tol, "mip_abs_gap": settings.tol, "mip_feasibility_tolerance": 1e-9}
-        else:
-            options |= {"simplex_strategy": 0, "primal_feasibility_tolerance": 1e-8, "dual_feasibility_tolerance": 1e-9}
-        session = Session(options | self.options)
-        session.load(scaled)
-        if start is not None and integer and start.solution.x is not None:
-            x = carry(start.solution.x, start.program.column_ids, program.column_ids, 0.0)
-            session.start_from_point(np.clip(x, program.lower, program.upper) / scaling.columns)
-        elif start is not None and isinstance(basis := start.solution.memory, Basis):
-            session.start_from_basis(
-                carry(basis.columns, start.program.column_ids, program.column_ids, LOWER),
-                carry(basis.rows, start.program.row_ids, program.row_ids, BASIC),
-            )
+        scaling, guess, basis = Scaling.of(program), None, None
+        if start is not None and start.solution.x is not None:
+            guess = carry(start.solution.x, start.program.column_ids, program.column_ids, 0.0)
+            guess = np.clip(guess, program.lower, program.upper) / scaling.columns
+            guess = guess if np.isfinite(guess).all() else None
+        if start is not None and isinstance(start.solution.memory, Basis):
+            basis = start.solution.memory.carried(start.program, program)
+        if program.integer.any():
+            return scaling.undo(self._integer(scaling.apply(program), settings, guess))
+        return scaling.undo(self._linear(scaling.apply(program), settings, guess, basis))
+
+    def _integer(self, program: Program, settings: Settings, guess: Vector | None) -> Solution:
+        # At HiGHS's own integer tolerance, weight trickles through the "zero" binary of a large big-M.
+        options = {"mip_rel_gap": settings.tol, "mip_abs_gap": settings.tol, "mip_feasibility_tolerance": 1e-9}
+        if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+            options["threads"] = int(threads)
+        session = self._session(program, settings, options)
+        if guess is not None:
+            session.start_from_point(guess)
+        solution = self._run(session, program, settings)
+        proved = solution.status in (Status.OPTIMAL, Status.LIMIT) and math.isfinite(session.bound)
+        return replace(solution, duals=None, bound=session.bound if proved else -math.inf)
+
+    def _linear(self, program: Program, settings: Settings, guess: Vector | None, basis: Basis | None) -> Solution:
+        iterations = 0
+        if not self.options.keys() & {"solver", "simplex_strategy"} and suits_dual_form(program):
+            solution = self._dual_form(program, settings, guess, basis)
+            if solution.status != Status.FAILED:
+                return solution
+            iterations, basis = solution.iterations, solution.memory
+        attempts: list[tuple[dict[str, Any], Basis | None]] = [(_LINEAR, None), ({"presolve": "off"}, None)]
+        if basis is not None:
+            attempts.insert(0, ({**_LINEAR, "simplex_strategy": _CHOOSE_BY_BASIS}, basis))
+        for options, first in attempts:
+            session = self._session(program, settings, options, first)
+            solution = self._run(session, program, settings)
+            iterations += solution.iterations
+            if solution.status != Status.FAILED:
+                break
+        basis = None if solution.x is None else session.basis(program, solution.x)
+        return replace(solution, iterations=iterations, memory=basis)
+
+    def _dual_form(self, program: Program, settings: Settings, guess: Vector | None, basis: Basis | None) -> Solution:
+        """FAILED unless the program has an optimum and the point read from the dual is accurate."""
+        form, counts = DualForm(program), []
+
+        def simplex(wide: WideProgram, first: Basis | None) -> Vertex:
+            session = self._session(wide, settings, _DUAL_FORM, first)
+            status = session.run(settings.deadline)
+            counts.append(session.iterations)
+            y, prices = session.values()
+            if status == Status.OPTIMAL and (last := session.basis(wide, y)) is not None:
+                return Vertex(status, prices, y, last)
+            return Vertex(status if status == Status.LIMIT else Status.FAILED, prices, y)
+
+        prices = None if guess is None else form.prices(guess)
+        vertex = solve_by_working_set(form.wide, simplex, prices, basis and form.wide_basis(basis))
+        if vertex.status == Status.LIMIT:
+            points = [form.point(p) for p in (vertex.prices, prices, np.zeros(len(form.plus))) if p is not None]
+            best = min((x for x in points if _is_feasible(program, x)), key=program.objective, default=None)
+            return Solution(Status.LIMIT, best, iterations=sum(counts))
+        if vertex.basis is None:
+            return Solution(Status.FAILED, iterations=sum(counts))
+        x = form.point(vertex.prices, form.tight_rows(vertex.basis))
+        gap = program.cost @ (x - form.anchor) + form.wide.cost @ vertex.y
+        accurate = abs(gap) <= 0.1 * settings.tol * max(1.0, abs(program.objective(x))) and _is_feasible(program, x)
+        status, last = Status.OPTIMAL if accurate else Status.FAILED, form.basis(vertex.basis, x)
+        return Solution(status, x, form.duals(vertex.y), iterations=sum(counts), memory=last)
+
+    def _session(
+        self, program: Program | WideProgram, settings: Settings, options: dict[str, Any], basis: Basis | None = None
+    ) -> "Session":
+        from choquet_opt.solvers.highs_session import Session
+
+        session = Session({"random_seed": settings.seed % 2**31, **options, **self.options})
+        session.load(program)
+        if basis is not None:
+            session.start_from_basis(basis)
+        return session
+
+    def _run(self, session: "Session", program: Program, settings: Settings) -> Solution:
         status = session.run(settings.deadline)
-        if session.undecided and program.cost.any():
-            found = self.solve(replace(program, cost=np.zeros_like(program.cost)), settings).status
-            return Solution(Status.UNBOUNDED if found == Status.OPTIMAL else found)
-        report = Solution(status, iterations=session.iterations, message=session.message)
-        if status not in (Status.OPTIMAL, Status.LIMIT):
-            return report
-        if integer:
-            report = replace(report, bound=session.bound if math.isfinite(session.bound) else -math.inf)
-        if status == Status.LIMIT and not session.feasible:
-            return report
-        x, duals = session.values()
-        if integer:
-            return replace(report, x=x * scaling.columns)
-        statuses = session.basis(scaled, x)
-        return replace(report, x=x * scaling.columns, duals=duals * scaling.rows, memory=statuses and Basis(*statuses))
+        if session.undecided:
+            # Without costs the program cannot be unbounded.
+            costless = replace(program, cost=np.zeros_like(program.cost))
+            found = self.solve(costless, settings).status if program.cost.any() else Status.INFEASIBLE
+            status = Status.UNBOUNDED if found == Status.OPTIMAL else found
+        elif status == Status.OPTIMAL or (status == Status.LIMIT and session.feasible):
+            return Solution(status, *session.values(), iterations=session.iterations)
+        message = f"HiGHS said: {session.message}" if status == Status.FAILED else ""
+        return Solution(status, iterations=session.iterations, message=message)
 
 
-def carry(values: Any, old_ids: Indices, new_ids: Indices, missing: float) -> Any:
-    if not len(old_ids):
-        return np.full(len(new_ids), missing, dtype=values.dtype)
-    place = np.minimum(np.searchsorted(old_ids, new_ids), len(old_ids) - 1)
-    return np.where(old_ids[place] == new_ids, values[place], missing)
+def _validated(program: Program) -> Program:
+    """The program with no entry stored twice. HiGHS itself would take NaN without complaint."""
+    if program.curves:
+        raise UnsupportedModelError("solver 'highs' takes linear programs only. Use 'newton' or 'clarabel'.")
+    sides = np.concatenate([program.lower, program.upper, program.row_lower, program.row_upper])
+    numbers = (program.cost, program.rows.data, program.constant)
+    if np.isnan(sides).any() or not all(np.isfinite(part).all() for part in numbers):
+        raise DataError("The program holds NaN or an infinite coefficient. Check the data for overflow.")
+    if program.rows.has_canonical_format:
+        return program
+    rows = program.rows.copy()
+    rows.sum_duplicates()
+    return replace(program, rows=rows)
+
+
+def _has_empty_range(program: Program) -> bool:
+    lower = np.concatenate([program.lower, program.row_lower])
+    upper = np.concatenate([program.upper, program.row_upper])
+    return bool(((lower > upper) | (lower == np.inf) | (upper == -np.inf)).any())
+
+
+def _is_feasible(program: Program, x: Vector) -> bool:
+    activity = program.rows @ x
+    excess = np.maximum(program.row_lower - activity, activity - program.row_upper)
+    return bool((excess <= _ROW_NOISE * np.maximum(1.0, np.abs(activity))).all())

@@ -2,21 +2,20 @@
 
 import threading
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from numbers import Real
+from typing import Any
 
 import highspy
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from choquet_opt.core.arrays import Vector
+from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError
 from choquet_opt.core.program import Program
 from choquet_opt.core.status import Status
-
-Statuses: TypeAlias = NDArray[np.int8]
-LOWER, BASIC, UPPER = 0, 1, 2
-"""Where a column or row stands in a basis, in HiGHS's numbering."""
+from choquet_opt.solvers.basis import BASIC, LOWER, UPPER, Basis, Statuses
+from choquet_opt.solvers.dual_form import WideProgram
 
 UNWATCHED_SECONDS = 0.25
 """A linear program runs this long without a watcher, which costs a thread and a callback per pivot."""
@@ -56,41 +55,45 @@ class Session:
 
     def set(self, options: Mapping[str, Any]) -> None:
         for name, value in options.items():
-            if self._highs.setOptionValue(name, value) == highspy.HighsStatus.kError:
+            plain = isinstance(value, str | Real)
+            if not plain or self._highs.setOptionValue(name, value) == highspy.HighsStatus.kError:
                 raise DataError(f"HiGHS refuses the option {name}={value!r}. See its manual for names and ranges.")
 
-    def load(self, program: Program) -> None:
-        matrix = program.rows
-        if not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
-        self._integer = bool(program.integer.any())
+    def load(self, program: Program | WideProgram) -> None:
+        height, width = program.rows.shape
+        starts, positions, entries = _by_column(program.rows)
+        integer, constant = np.zeros(width, dtype=np.int32), 0.0
+        if isinstance(program, Program):
+            integer[:], constant = program.integer, program.constant
+        self._integer = bool(integer.any())
         code = self._highs.passModel(
-            *matrix.shape[::-1],
-            matrix.nnz,
+            width,
+            height,
+            len(entries),
             int(highspy.MatrixFormat.kColwise),
             int(highspy.ObjSense.kMinimize),
-            program.constant,
+            constant,
             program.cost,
             program.lower,
             program.upper,
             program.row_lower,
             program.row_upper,
-            matrix.indptr.astype(np.int32, copy=False),
-            matrix.indices.astype(np.int32, copy=False),
-            matrix.data,
-            program.integer.astype(np.int32),
+            starts,
+            positions,
+            entries,
+            integer,
         )
         if code == highspy.HighsStatus.kError:
             raise DataError("HiGHS refuses the program's numbers. Rescale the data, or choose another solver.")
 
-    def start_from_basis(self, columns: Statuses, rows: Statuses) -> None:
-        """Any statuses will do: HiGHS repairs a basis that is singular or of the wrong size."""
-        basis = highspy.HighsBasis()
-        basis.col_status = _NATIVE_BASIS[columns].tolist()
-        basis.row_status = _NATIVE_BASIS[rows].tolist()
-        basis.alien = True
-        self._highs.setBasis(basis)
+    def start_from_basis(self, basis: Basis) -> None:
+        """Any statuses will do: HiGHS repairs a basis that is singular, or has too many or too few members."""
+        native = highspy.HighsBasis()
+        native.col_status = _NATIVE_BASIS[basis.columns].tolist()
+        native.row_status = _NATIVE_BASIS[basis.rows].tolist()
+        members = np.count_nonzero(basis.columns == BASIC) + np.count_nonzero(basis.rows == BASIC)
+        native.alien = bool(members != len(basis.rows))  # an alien basis is factorised twice
+        self._highs.setBasis(native)
 
     def start_from_point(self, x: Vector) -> None:
         self._highs.setSolution(len(x), np.arange(len(x), dtype=np.int32), x)
@@ -166,19 +169,28 @@ class Session:
         solution = self._highs.getSolution()
         return np.array(solution.col_value), np.array(solution.row_dual)
 
-    def basis(self, program: Program, x: Vector) -> tuple[Statuses, Statuses] | None:
+    def basis(self, program: Program | WideProgram, x: Vector) -> Basis | None:
         """The statuses of columns and rows. Reading HiGHS's own lists would make an object of each."""
         if self._highs.getInfoValue("basis_validity")[1] != highspy.kBasisValidityValid:
             return None
         columns = _nearer_side(x, program.lower, program.upper)
         rows = _nearer_side(program.rows @ x, program.row_lower, program.row_upper)
-        if not program.rows.nnz:
-            return columns, np.full_like(rows, BASIC)
+        if not self._highs.getNumNz():
+            return Basis(columns, np.full_like(rows, BASIC))
         basic = self._highs.getBasicVariables()[1]
         columns[basic[basic >= 0]] = BASIC
         rows[-1 - basic[basic < 0]] = BASIC
-        return columns, rows
+        return Basis(columns, rows)
 
 
 def _nearer_side(values: Vector, lower: Vector, upper: Vector) -> Statuses:
     return np.where(upper - values < values - lower, UPPER, LOWER).astype(np.int8)
+
+
+def _by_column(matrix: Matrix) -> tuple[Matrix, Matrix, Vector]:
+    """Where each column starts, and the rows and values of the entries."""
+    if sparse.issparse(matrix):
+        return matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data
+    height, width = matrix.shape
+    positions = np.tile(np.arange(height, dtype=np.int32), width)
+    return height * np.arange(width + 1, dtype=np.int32), positions, matrix.ravel(order="F")

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.program import Program
+from choquet_opt.core.solver import Solution
 
 TAME = 10
 """A row or column whose largest entry is within 2^±TAME is left alone."""
@@ -25,7 +26,7 @@ class Scaling:
         matrix = program.rows
         height, width = matrix.shape
         sizes = np.abs(matrix.data)
-        if sizes.max(initial=1.0) <= 2.0**TAME and sizes.min(initial=1.0) >= 2.0**-TAME:
+        if _is_tame(matrix, sizes):
             return cls(np.ones(height), np.ones(width))
         stored = sizes > 0
         logs = np.log2(sizes[stored])
@@ -51,6 +52,21 @@ class Scaling:
             lower=program.lower / self.columns,
             upper=program.upper / self.columns,
         )
+
+    def undo(self, solution: Solution) -> Solution:
+        x = None if solution.x is None else solution.x * self.columns
+        return replace(solution, x=x, duals=None if solution.duals is None else solution.duals * self.rows)
+
+
+def _is_tame(matrix: sparse.csc_array, sizes: Vector) -> bool:
+    """A quick test, which most programs pass."""
+    if sizes.max(initial=1.0) > 2.0**TAME:
+        return False
+    if sizes.min(initial=1.0) >= 2.0**-TAME:
+        return True
+    absolute = sparse.csc_array((sizes, matrix.indices, matrix.indptr), shape=matrix.shape)
+    sums = np.concatenate([absolute @ np.ones(matrix.shape[1]), np.ones(matrix.shape[0]) @ absolute])
+    return bool(((sums == 0) | (sums >= 2.0**-TAME)).all())
 
 
 def _centres(logs: Vector, group: Indices, count: int) -> Vector:

@@ -1,0 +1,226 @@
+"""The dual of a linear program with many rows and few columns beside its slacks.
+
+A piecewise-linear loss has one row and one slack per observation. In the dual a slack is just a bound on its row's
+multiplier, and a split weight w⁺ − w⁻ is one ranged row. The basis shrinks from observations to weights, and the dual
+simplex method passes any number of the loss's kinks in one pivot.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.program import Program
+from choquet_opt.solvers.basis import BASIC, LOWER, UPPER, Basis
+
+DENSE_SHARE = 0.25
+"""A block with this share of nonzero entries is kept as a dense array."""
+
+
+@dataclass(frozen=True, eq=False)
+class WideProgram:
+    """Minimise cost·y with row_lower ≤ rows @ y ≤ row_upper and lower ≤ y ≤ upper, where lower ≤ 0 ≤ upper.
+
+    `rows` is a dense or a CSC array.
+    """
+
+    cost: Vector
+    rows: Matrix
+    row_lower: Vector
+    row_upper: Vector
+    lower: Vector
+    upper: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Slacks:
+    """For each row that has one, the cheapest column that can move that row alone, without limit, in one direction."""
+
+    columns: Indices
+    rows: Indices
+    entries: Vector
+
+
+class DualForm:
+    """A program's dual, with the maps between their points and bases. Making it takes a few passes over the entries.
+
+    The dual has a row for each weight: a column that is no slack, or a pair of columns that are exact negatives. It has
+    a column for each finite side of a row (one for an equation), then one for each finite bound on a weight's move.
+    Moves are measured from `anchor`, the point within the bounds nearest to zero.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        matrix, cost = program.rows, program.cost
+        self.anchor = np.clip(0.0, program.lower, program.upper)
+        rise, fall = program.upper - self.anchor, self.anchor - program.lower
+        shift = matrix @ self.anchor if self.anchor.any() else 0.0
+        self.row_lower, self.row_upper = program.row_lower - shift, program.row_upper - shift
+
+        direction = np.where(fall == 0, 1.0, -1.0)
+        single = np.flatnonzero(_is_slack(program))
+        rows, entries = matrix.indices[matrix.indptr[single]], matrix.data[matrix.indptr[single]]
+        prices = np.abs(cost[single] / entries)
+        raises = direction[single] * entries > 0
+        highest, self.raising = _cheapest(Slacks(single, rows, entries), raises, prices, matrix.shape[0])
+        lowest, self.lowering = _cheapest(Slacks(single, rows, entries), ~raises, prices, matrix.shape[0])
+
+        rest = np.ones(len(cost), dtype=bool)
+        rest[single] = False
+        self.plus, self.minus, self.block = _weights(program, np.flatnonzero(rest))
+        self.paired = self.minus != self.plus
+        rise, fall = rise[self.plus], np.where(self.paired, rise[self.minus], fall[self.plus])
+        self.capped_up, self.capped_down = (np.flatnonzero((room > 0) & (room < np.inf)) for room in (rise, fall))
+
+        equation = self.row_lower == self.row_upper
+        below = np.flatnonzero(self.row_lower > -np.inf)
+        above = np.flatnonzero((self.row_upper < np.inf) & ~equation)
+        self.side_rows, self.lower_sides = np.concatenate([below, above]), len(below)
+        caps = np.concatenate([rise[self.capped_up], fall[self.capped_down]])
+        self.wide = WideProgram(
+            cost=np.concatenate([-self.row_lower[below], -self.row_upper[above], caps]),
+            rows=self._dual_rows(),
+            row_lower=np.where(fall > 0, np.where(self.paired, -cost[self.minus], cost[self.plus]), -np.inf),
+            row_upper=np.where(rise > 0, cost[self.plus], np.inf),
+            lower=np.concatenate([np.where(equation, -lowest, 0.0)[below], -lowest[above], np.zeros(len(caps))]),
+            upper=np.concatenate([highest[below], np.zeros(len(above)), np.full(len(caps), np.inf)]),
+        )
+
+    def _dual_rows(self) -> Matrix:
+        rows = self.block
+        if not np.array_equal(self.side_rows, np.arange(rows.shape[1])):
+            rows = rows[:, self.side_rows]
+        capped = np.concatenate([self.capped_up, self.capped_down])
+        if not len(capped):
+            return rows
+        signs = np.where(np.arange(len(capped)) < len(self.capped_up), -1.0, 1.0)
+        caps = sparse.csc_array((signs, capped, np.arange(len(capped) + 1)), shape=(rows.shape[0], len(capped)))
+        return sparse.hstack([rows, caps], format="csc") if sparse.issparse(rows) else np.hstack([rows, caps.toarray()])
+
+    def prices(self, x: Vector) -> Vector:
+        """The duals of the wide program that stand for a point of the program: minus each weight's move."""
+        move = x - self.anchor
+        return np.where(self.paired, move[self.minus], 0.0) - move[self.plus]
+
+    def point(self, prices: Vector, tight: Indices | None = None) -> Vector:
+        """The point with these weights and the least slacks. `tight` rows need none, whatever rounding says."""
+        program, x = self.program, self.anchor.copy()
+        x[self.plus] -= prices
+        x[self.minus[self.paired]] = prices[self.paired]
+        x = np.clip(x, program.lower, program.upper)
+        activity = -self.prices(x) @ self.block
+        shortfall = np.clip(activity, self.row_lower, self.row_upper) - activity
+        if tight is not None:
+            shortfall[tight] = 0.0
+        for slacks, needed in ((self.raising, np.maximum(shortfall, 0.0)), (self.lowering, np.minimum(shortfall, 0.0))):
+            x[slacks.columns] += needed[slacks.rows] / slacks.entries
+        return x
+
+    def duals(self, y: Vector) -> Vector:
+        return np.bincount(self.side_rows, y[: len(self.side_rows)], len(self.row_lower))
+
+    def tight_rows(self, wide: Basis) -> Indices:
+        return self.side_rows[wide.columns[: len(self.side_rows)] == BASIC]
+
+    def wide_basis(self, basis: Basis) -> Basis:
+        """The complement of a basis of the program."""
+        basic = basis.columns == BASIC
+        rows = basis.rows.copy()
+        for slacks in (self.raising, self.lowering):
+            rows[slacks.rows[basic[slacks.columns]]] = BASIC
+        rows[(rows != BASIC) & (self.row_lower == self.row_upper)] = LOWER
+        side = np.where(np.arange(len(self.side_rows)) < self.lower_sides, LOWER, UPPER)
+        at_top = basis.columns[self.plus] == UPPER
+        at_bottom = basis.columns[self.minus] == np.where(self.paired, UPPER, LOWER)
+        up, down = np.zeros((2, len(self.plus)), dtype=bool)
+        up[self.capped_up], down[self.capped_down] = at_top[self.capped_up], at_bottom[self.capped_down]
+        columns = np.concatenate([rows[self.side_rows] == side, up[self.capped_up], down[self.capped_down]])
+        weights = np.where(basic[self.plus] | up, UPPER, np.where(basic[self.minus] | down, LOWER, BASIC))
+        return Basis(np.where(columns, BASIC, LOWER).astype(np.int8), weights.astype(np.int8))
+
+    def basis(self, wide: Basis, x: Vector) -> Basis:
+        """The complement of a basis of the wide program, whose solution stands for `x`."""
+        program = self.program
+        columns = np.where(x >= program.upper, UPPER, LOWER).astype(np.int8)
+        moved = np.where(wide.rows == LOWER, self.minus, self.plus)
+        free = wide.rows != BASIC
+        capped = np.concatenate([self.capped_up, self.capped_down])
+        at_cap = wide.columns[len(self.side_rows) :] == BASIC
+        free[capped[at_cap]] = False
+        columns[moved[free]] = BASIC
+        columns[moved[self.capped_up[at_cap[: len(self.capped_up)]]]] = UPPER
+        bottom = self.capped_down[at_cap[len(self.capped_up) :]]
+        columns[self.minus[bottom]] = np.where(self.paired[bottom], UPPER, LOWER)
+        rows = np.full(len(self.row_lower), BASIC, dtype=np.int8)
+        tight = np.flatnonzero(wide.columns[: len(self.side_rows)] == BASIC)
+        rows[self.side_rows[tight]] = np.where(tight < self.lower_sides, LOWER, UPPER)
+        for slacks, side in ((self.raising, LOWER), (self.lowering, UPPER)):
+            used = x[slacks.columns] != self.anchor[slacks.columns]
+            columns[slacks.columns[used]], rows[slacks.rows[used]] = BASIC, side
+        return Basis(columns, rows)
+
+
+def suits_dual_form(program: Program) -> bool:
+    """Whether the columns that are no slacks are few, beside the slacks or beside the rows."""
+    slacks = int(np.count_nonzero(_is_slack(program)))
+    others, rows = len(program.cost) - slacks, len(program.row_ids)
+    bounded = np.isfinite(program.row_lower).any() or np.isfinite(program.row_upper).any()
+    return bool(bounded) and 0 < others <= max(2 * min(slacks, rows), rows / 4)
+
+
+def _is_slack(program: Program) -> Matrix:
+    """Which columns have one entry, move one way without limit from the bound nearest zero, and gain nothing by it."""
+    matrix, cost, lower, upper = program.rows, program.cost, program.lower, program.upper
+    slack = ((lower >= 0) & (upper == np.inf) & (cost >= 0)) | ((upper <= 0) & (lower == -np.inf) & (cost <= 0))
+    slack &= np.diff(matrix.indptr) == 1
+    slack[slack] = matrix.data[matrix.indptr[:-1][slack]] != 0
+    return slack
+
+
+def _cheapest(slacks: Slacks, among: Matrix, prices: Vector, height: int) -> tuple[Vector, Slacks]:
+    """The least price of a unit move in each row, and one slack that has it."""
+    chosen = np.flatnonzero(among)
+    least, owner = np.full(height, np.inf), np.full(height, -1)
+    np.minimum.at(least, slacks.rows[chosen], prices[chosen])
+    chosen = chosen[prices[chosen] == least[slacks.rows[chosen]]]
+    owner[slacks.rows[chosen]] = chosen
+    chosen = owner[owner >= 0]
+    return least, Slacks(slacks.columns[chosen], slacks.rows[chosen], slacks.entries[chosen])
+
+
+def _weights(program: Program, columns: Indices) -> tuple[Indices, Indices, Matrix]:
+    """Each weight's column, its negative twin (itself if it has none), and the weights' entries, a row for each."""
+    matrix = program.rows
+    height = matrix.shape[0]
+    fingerprints = (_probe(height) @ matrix)[columns]
+    order = np.argsort(np.abs(fingerprints), kind="stable")
+    order = order[program.lower[columns[order]] == 0]
+    first, second = columns[order[:-1]], columns[order[1:]]
+    twins = (fingerprints[order[:-1]] == -fingerprints[order[1:]]) & (program.cost[first] + program.cost[second] >= 0)
+    twins[1:] &= ~twins[:-1].copy()
+    plus, minus = np.minimum(first, second)[twins], np.maximum(first, second)[twins]
+    twin = np.arange(len(program.cost))
+    for one, other in zip(plus.tolist(), minus.tolist(), strict=True):
+        if _negatives(matrix, one, other):
+            twin[one], twin[other] = other, -1
+    plus = columns[twin[columns] >= 0]
+    starts, stops = matrix.indptr[plus], matrix.indptr[plus + 1]
+    if (stops - starts).sum() < DENSE_SHARE * len(plus) * height:
+        return plus, twin[plus], matrix[:, plus].T.tocsc()
+    block = np.zeros((len(plus), height))
+    for row, start, stop in zip(block, starts.tolist(), stops.tolist(), strict=True):
+        row[slice(None) if stop - start == height else matrix.indices[start:stop]] = matrix.data[start:stop]
+    return plus, twin[plus], block
+
+
+def _negatives(matrix: sparse.csc_array, one: int, other: int) -> bool:
+    first, second = (slice(matrix.indptr[column], matrix.indptr[column + 1]) for column in (one, other))
+    same_rows = matrix.indices[first].tobytes() == matrix.indices[second].tobytes()
+    return same_rows and not (matrix.data[first] + matrix.data[second]).any()
+
+
+@lru_cache(maxsize=4)
+def _probe(height: int) -> Vector:
+    return np.random.default_rng(0).random(height)

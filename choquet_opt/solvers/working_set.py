@@ -1,0 +1,110 @@
+"""Solving a wide program over a few of its columns at a time: those of the observations near the margin.
+
+A column left out rests at the bound that its reduced cost at a guess points to. All such columns stand in the small
+program as one sum, which may shrink to zero and so keeps that program feasible. The set grows until every column left
+out is at the right bound, which makes the answer exact.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.status import Status
+from choquet_opt.solvers.basis import BASIC, LOWER, Basis
+from choquet_opt.solvers.dual_form import WideProgram
+
+P = dict(size=2.0, least=2.0, grow=1.0, back=1, more=3)
+_SMALL = 20_000
+"""With fewer entries than this, one more run costs more than a smaller run saves."""
+_SAMPLING = 4
+_COST_NOISE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Vertex:
+    """Where a simplex method stopped on a wide program. Only an optimal one has a basis."""
+
+    status: Status
+    prices: Vector
+    y: Vector
+    basis: Basis | None = None
+
+
+Simplex: TypeAlias = Callable[[WideProgram, Basis | None], Vertex]
+
+
+def solve_by_working_set(wide: WideProgram, simplex: Simplex, guess: Vector | None, basis: Basis | None) -> Vertex:
+    """The optimum of `wide`, starting from the columns whose reduced costs at the prices `guess` are nearest zero."""
+    height, width = wide.rows.shape
+    size = int(P["size"] * np.sqrt(width * height))
+    if width < P["least"] * size or width * height < _SMALL:
+        return simplex(wide, basis)
+    if guess is None:
+        sample = _solve_sample(wide, simplex)
+        if sample.status != Status.OPTIMAL:
+            return sample if sample.status == Status.LIMIT else simplex(wide, basis)
+        guess = sample.prices
+    reduced = wide.cost - guess @ wide.rows
+    resting = np.where(reduced > 0, wide.lower, wide.upper)
+    inside = np.isinf(resting)
+    inside[_smallest(np.abs(reduced), size)] = True
+    if basis is not None:
+        inside |= basis.columns == BASIC
+    while np.count_nonzero(inside) < 0.7 * width:
+        resting[inside] = 0.0
+        vertex = _solve_within(wide, simplex, np.flatnonzero(inside), resting, basis)
+        if vertex.status == Status.LIMIT:
+            return vertex
+        if vertex.status != Status.OPTIMAL:
+            break
+        new = wide.cost - vertex.prices @ wide.rows
+        wrong = ~inside & np.where(new > 0, vertex.y > wide.lower, vertex.y < wide.upper) & (np.abs(new) > _COST_NOISE)
+        crossed = ~inside & (new * reduced <= 0)
+        count = int(np.count_nonzero(wrong & crossed))
+        if not wrong.any():
+            return vertex
+        if P["back"] or count < size:
+            basis = vertex.basis
+        # How far along the way from the guess to this answer each reduced cost changes sign, or would in reverse.
+        crossing = np.where(inside, np.inf, np.abs(reduced) / (np.abs(new - reduced) + _COST_NOISE))
+        held = int(np.count_nonzero(inside))
+        inside[_smallest(crossing, min(P["more"] * count + held // 10, int(P["grow"] * held)))] = True
+        if count < size:
+            inside |= wrong & crossed
+    return simplex(wide, basis)
+
+
+def _smallest(values: Vector, count: int) -> Indices:
+    return np.argpartition(values, min(count, len(values) - 1))[:count]
+
+
+def _solve_sample(wide: WideProgram, simplex: Simplex) -> Vertex:
+    """Solve over a random share of the columns, each standing for those left out."""
+    width = len(wide.cost)
+    kept = np.sort(np.random.default_rng(0).choice(width, width // _SAMPLING, replace=False))
+    lower, upper = _SAMPLING * wide.lower[kept], _SAMPLING * wide.upper[kept]
+    sample = replace(wide, cost=wide.cost[kept], rows=wide.rows[:, kept], lower=lower, upper=upper)
+    return solve_by_working_set(sample, simplex, None, None)
+
+
+def _solve_within(wide: WideProgram, simplex: Simplex, inside: Indices, resting: Vector, basis: Basis | None) -> Vertex:
+    """Solve over the columns `inside` and one multiple, from 0 to 1, of the others' `resting` values."""
+    mass = float(np.abs(resting).sum()) or 1.0
+    kept, mean = wide.rows[:, inside], (wide.rows @ resting / mass)[:, None]
+    small = replace(
+        wide,
+        cost=np.append(wide.cost[inside], wide.cost @ resting / mass),
+        rows=sparse.hstack([kept, mean], format="csc") if sparse.issparse(kept) else np.hstack([kept, mean]),
+        lower=np.append(wide.lower[inside], 0.0),
+        upper=np.append(wide.upper[inside], mass),
+    )
+    vertex = simplex(small, basis and Basis(np.append(basis.columns[inside], LOWER), basis.rows))
+    if vertex.basis is None:
+        return vertex
+    y, columns = resting * (vertex.y[-1] / mass), np.full(len(resting), LOWER, dtype=np.int8)
+    y[inside], columns[inside] = vertex.y[:-1], vertex.basis.columns[:-1]
+    return replace(vertex, y=y, basis=Basis(columns, vertex.basis.rows))

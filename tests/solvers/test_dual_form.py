@@ -1,0 +1,108 @@
+"""The dual form and the working set, against scipy on the program as it stands."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import optimize, sparse
+
+from choquet_opt.core.certificate import dual_bound
+from choquet_opt.core.program import Program
+from choquet_opt.core.solver import Settings, Start
+from choquet_opt.solvers import highs_session
+from choquet_opt.solvers.dual_form import DualForm, WideProgram
+from choquet_opt.solvers.highs import Highs
+
+INF = np.inf
+
+
+def random_program(seed, n=40, k=4, density=1.0, hard=0.1):
+    """Every kind of row, slack and weight that the dual form tells apart, in shuffled order."""
+    rng = np.random.default_rng(seed)
+    block = rng.normal(size=(n, k)) * (rng.random((n, k)) < density)
+    center = block @ rng.uniform(-1, 1, k)
+    target = center + rng.normal(size=n)
+    soft = rng.random(n) > hard
+    sense = rng.integers(4, size=n)  # ≥, ≤, =, ranged
+    row_lower = np.where(soft, np.where(sense == 1, -INF, target), center - 2)
+    row_upper = np.where(soft, np.where(sense == 0, INF, target + (sense == 3)), np.where(sense, center + 2, INF))
+    weights = []
+    for column in block.T:
+        if rng.random() < 0.5:
+            weights += [(sign * column, rng.uniform(-0.2, 3), 0, rng.choice([INF, 0.3, 0])) for sign in (1, -1)]
+        else:
+            bounds = [(-INF, INF), (0, INF), (-INF, -0.1), (-0.2, 0.3), (0.1, 0.5), (0.2, 0.2), (-1, INF)]
+            weights.append((column, rng.normal(), *bounds[rng.integers(len(bounds))]))
+    slacks = []
+    for row in np.flatnonzero(soft):
+        for direction in (1, -1, *rng.choice([1, -1], rng.integers(2))):
+            sign, start = rng.choice([1, -1]), rng.choice([0, 0, 0.1])
+            bounds = (start, INF) if sign > 0 else (-INF, -start)
+            slacks.append((row, direction * sign * rng.uniform(0.5, 2), sign * rng.uniform(0.1, 2), *bounds))
+    rows, entries = np.array(slacks).T[:2]
+    singles = sparse.csc_array((entries, (rows.astype(int), np.arange(len(slacks)))), shape=(n, len(slacks)))
+    matrix = sparse.hstack([np.array([weight[0] for weight in weights]).T, singles], format="csc")
+    order = rng.permutation(matrix.shape[1])
+    cost, lower, upper = np.array([column[-3:] for column in weights + slacks])[order].T
+    return Program.of(cost, matrix[:, order], row_lower, row_upper, lower, upper, constant=3.0)
+
+
+def reference(program):
+    constraints = optimize.LinearConstraint(program.rows, program.row_lower, program.row_upper)
+    return optimize.milp(program.cost, constraints=constraints, bounds=(program.lower, program.upper))
+
+
+def assert_proved(program, solution, optimum):
+    activity = program.activity(solution.x)
+    assert solution.status == "optimal"
+    assert (activity >= program.row_lower - 1e-7).all() and (activity <= program.row_upper + 1e-7).all()
+    assert (solution.x >= program.lower - 1e-9).all() and (solution.x <= program.upper + 1e-9).all()
+    assert program.objective(solution.x) == pytest.approx(optimum, rel=1e-7)
+    assert dual_bound(program, solution.x, solution.duals, ()) == pytest.approx(optimum, rel=1e-7)
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """Every program that reaches HiGHS."""
+    programs, load = [], highs_session.Session.load
+    monkeypatch.setattr(highs_session.Session, "load", lambda self, p: (programs.append(p), load(self, p)))
+    return programs
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_dual_form_gives_the_optimum_and_its_basis(seed, loaded):
+    program = random_program(seed, k=1 + seed % 8, density=0.15 if seed % 3 == 0 else 1.0)
+    expected = reference(program)
+
+    solution = Highs().solve(program, Settings())
+
+    if expected.status:
+        assert solution.status in ("infeasible", "unbounded")
+        assert (solution.status == "infeasible") == (reference(replace(program, cost=0 * program.cost)).status == 2)
+        return
+    assert_proved(program, solution, expected.fun + 3)
+    assert [type(seen) for seen in loaded] == [WideProgram]
+    for solver in (Highs(), Highs(simplex_strategy=4)):
+        again = solver.solve(program, Settings(), Start(program, solution))
+        assert_proved(program, again, expected.fun + 3)
+        assert again.iterations == 0
+
+
+@pytest.mark.parametrize(("seed", "density"), [(0, 1.0), (1, 1.0), (2, 0.2), (3, 0.2)])
+def test_a_working_set_gives_the_optimum_of_all_rows_from_any_start(seed, density, loaded):
+    program = random_program(seed, n=2000, k=12, density=density, hard=0.0)
+    optimum = reference(program).fun + 3
+
+    cold = Highs().solve(program, Settings())
+
+    assert_proved(program, cold, optimum)
+    assert max(len(seen.cost) for seen in loaded) < 1500
+    misleading = replace(cold, x=np.random.default_rng(seed).normal(size=len(cold.x)))
+    assert_proved(program, Highs().solve(program, Settings(), Start(program, misleading)), optimum)
+
+
+def test_only_exact_negatives_are_paired():
+    column, other = np.array([1e18, 1.0, 2.0]), np.array([-1e18, 1.0, 2.0])  # the large entry hides the difference
+    form = DualForm(Program.of(np.ones(7), np.c_[column, other, [1, 2, 3], [-1, -2, -3], np.eye(3)], 1, lower=0))
+    assert form.plus.tolist() == [0, 1, 2]
+    assert form.minus.tolist() == [0, 1, 3]
