@@ -72,7 +72,11 @@ class _Search:
         return max(self.grid.room, 1) / self.grid.T
 
     def price(self, terms: Terms) -> Vector:
-        return self.problem.price(terms, self.landscape.score(terms))
+        """The price of each term. A listed one that seems to pay has its weight at a bound, and is ruled out."""
+        prices = self.problem.price(terms, self.landscape.score(terms))
+        paying = np.flatnonzero(prices > self.problem.threshold + self.problem.tolerance)
+        prices[paying[~self.problem.is_new(terms[paying])]] = -math.inf
+        return prices
 
     def starts(self, count: int) -> tuple[Matrix, Vector]:
         """Points to climb from, with the sign of each: the terms in use, and the best of some random sparse points."""
@@ -82,9 +86,11 @@ class _Search:
             active = active[rng.permutation(len(active))[:count]]
         draws = 3 * count
         points = np.zeros((draws, width))
-        sizes = rng.standard_normal((draws, 3)) + 0.5
+        features = rng.integers(width, size=(draws, 3))
+        growing = np.sign(self.landscape.logs[:64].sum(axis=0))  # most hills lie where the monomials are large
+        sizes = rng.standard_normal((draws, 3)) + 0.5 * growing[features]
         sizes *= self.reach * rng.uniform(0.5, 1.5, (draws, 1)) / np.abs(sizes).sum(axis=1, keepdims=True)
-        points[np.arange(draws)[:, None], rng.integers(width, size=(draws, 3))] = sizes
+        points[np.arange(draws)[:, None], features] = sizes
         points = np.concatenate([active, self.grid.project(points + self.grid.base / self.grid.T)])
         scores = self.landscape.score(points)
         signs = np.where(scores > 0, 1.0, -1.0)
@@ -125,7 +131,7 @@ class _Search:
         """The terms, and where the best of them get to on the grid itself, judged by the price with its term costs."""
         terms = distinct(terms)
         prices = self.price(terms)
-        best = np.argsort(-prices)[:_WALKERS]
+        best = np.argsort(-np.where(prices > -math.inf, prices, math.inf))[:_WALKERS]  # those ruled out are on hills
         walkers, prices = terms[best], prices[best]
         seen = [terms]
         plain = self.problem.cost_up.is_constant and self.problem.cost_down.is_constant
@@ -136,7 +142,7 @@ class _Search:
             trial_prices = np.full(len(flat), -math.inf)
             trial_prices[inside] = self.price(flat[inside])
             trial_prices = trial_prices.reshape(trials.shape[:2])
-            moved = np.flatnonzero(trial_prices.max(axis=1) > prices + 1e-12 * np.abs(prices))
+            moved = np.flatnonzero(trial_prices.max(axis=1) > prices + 1e-12)
             choice = trial_prices[moved].argmax(axis=1)
             walkers, prices = trials[moved, choice], trial_prices[moved, choice]
             seen.append(walkers)
@@ -160,7 +166,7 @@ class _Search:
         """The best new terms that pay, no two of them close together."""
         prices = self.price(terms)
         order = np.argsort(-prices)[: np.count_nonzero(prices > self.problem.threshold + self.problem.tolerance)]
-        terms = terms[order][self.problem.is_new(terms[order])]
+        terms = terms[order]
         chosen: list[Vector] = []
         while len(terms) and len(chosen) < count:
             chosen.append(terms[0])

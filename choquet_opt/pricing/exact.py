@@ -8,7 +8,8 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import SizeError
 from choquet_opt.core.pricer import Priced, PricingProblem
 from choquet_opt.pricing.ascent import Ascent, exponent_grid
-from choquet_opt.pricing.cells import BranchAndBound, Cover
+from choquet_opt.pricing.branch_and_bound import BranchAndBound
+from choquet_opt.pricing.cover import Cover
 from choquet_opt.pricing.enumerate import MAX_TERMS, Enumerate
 from choquet_opt.pricing.landscape import Landscape, crude_bound
 from choquet_opt.signomial.family import MonomialPool
@@ -38,8 +39,9 @@ class Exact:
         scan = grid.count <= min(max(_ALWAYS_SCANNED, _TERMS_PER_ROOT * cover.count), MAX_TERMS)
         if not scan and (cover.dimension > MAX_DIMENSION or cover.count > MAX_ROOTS):
             raise SizeError(
-                f"Pricer 'exact' takes at most {MAX_DIMENSION} features in a term and {MAX_ROOTS:,} choices of features "
-                f"and signs; this set has {cover.dimension} and {cover.count:,}. Lower max_features or T, or use 'ascent'."
+                f"Pricer 'exact' takes at most {MAX_DIMENSION} features in a term and {MAX_ROOTS:,} choices of "
+                f"features and signs; this set has {cover.dimension} and {cover.count:,}. "
+                "Lower max_features or T, or use 'ascent'."
             )
         landscape = Landscape.of(problem)
         crude = crude_bound(problem, grid, landscape)

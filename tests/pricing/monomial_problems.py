@@ -12,7 +12,7 @@ SETS = [
     (4, co.ExponentSet(T=9)),
     (2, co.ExponentSet(-3, 3, S=5, T=20)),
     (3, co.ExponentSet([-0.3, 0.2, -2], [1, 1.5, -0.1], S=2.5, T=20)),
-    (4, co.ExponentSet(-1, 0.5, S=2, T=6)),
+    (4, co.ExponentSet([-1 / 6, -1, 0, -1], [1 / 6, 0.5, 2, 1 / 6], S=2, T=6)),
     (5, co.ExponentSet(-1, 1, S=1.5, T=25, max_features=2)),
     (3, co.ExponentSet([0.5, 0, -1], [0.5, 1, 1], S=2, T=60)),
     (1, co.ExponentSet(-2, 2, S=2, T=2000)),
@@ -49,7 +49,7 @@ def random_problem(seed, tolerance=1e-3):
     known, terms, scores = terms[known], terms[unlisted], scores[unlisted]
     if cost.low > 0:
         prices = np.maximum(scores / up(terms), -scores / down(terms))
-        factor = rng.choice([0.7, 1.0, 1.0, 1.02, 3]) / max(prices.max(), 1e-3)
+        factor = rng.choice([0.7, 1.0, 1.005, 1.005, 3]) / max(prices.max(), 1e-3)
         prices = prices * factor
     else:
         factor = rng.choice([1e-4, 1]) / np.abs(scores).max()

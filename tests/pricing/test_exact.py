@@ -2,11 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.special import factorial
 
 import choquet_opt as co
-from choquet_opt.pricing import cells
 from choquet_opt.pricing.bernstein import BernsteinBasis
-from choquet_opt.pricing.cells import BranchAndBound, Cover
+from choquet_opt.pricing.branch_and_bound import BranchAndBound
+from choquet_opt.pricing.cover import Cover
 from choquet_opt.pricing.landscape import Landscape
 from tests.pricing.monomial_problems import random_problem
 
@@ -29,8 +30,9 @@ def branch_and_bound(problem, deadline):
 
 @pytest.mark.parametrize("seed", range(64))
 def test_branch_and_bound_proves_the_price_or_finds_a_term(seed, monkeypatch):
-    monkeypatch.setattr(cells, "_LEAF_POINTS", 16)  # so that enclosures, not scans, decide these small sets
     problem, _, prices = random_problem(seed)
+    if all(cost.concave or cost.is_constant for cost in (problem.cost_up, problem.cost_down)):
+        monkeypatch.setattr("choquet_opt.pricing.branch_and_bound._LEAF_POINTS", 16)  # or scans would decide the set
     priced = branch_and_bound(problem, co.Deadline())
     assert priced.bound >= prices.max() - 1e-9
     if len(priced.terms):
@@ -50,8 +52,6 @@ def test_the_bound_holds_whenever_the_search_is_stopped(seed):
 
 @pytest.mark.parametrize(("dimension", "degree"), [(1, 2), (2, 3), (3, 5), (4, 8)])
 def test_an_enclosure_is_within_its_error_and_survives_splitting(dimension, degree):
-    from scipy.stats import multinomial
-
     rng = np.random.default_rng(degree)
     landscape = Landscape(rng.normal(size=(300, 4)), rng.normal(size=300), rng.normal(size=(270, 4)))
     basis, vertices = BernsteinBasis(dimension, degree), rng.uniform(-0.2, 0.2, (dimension + 1, 4))
@@ -62,7 +62,8 @@ def test_an_enclosure_is_within_its_error_and_survives_splitting(dimension, degr
         for point in rng.dirichlet(np.full(dimension + 1, 0.5), 5):
             d = point @ vertices
             score = np.exp(landscape.logs @ d) @ (landscape.weights + np.pad(landscape.tilts @ d, (0, 30)))
-            assert abs(multinomial.pmf(basis.powers, degree, point) @ coefficients - score) <= error
+            polynomials = factorial(degree) * np.prod(point**basis.powers / factorial(basis.powers), axis=1)
+            assert abs(polynomials @ coefficients - score) <= error
     assert error < 1e4 * 0.1**degree
 
 
