@@ -13,6 +13,7 @@ from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.face import Face
 from choquet_opt.solvers.newton.hessian import Hessian
 from choquet_opt.solvers.newton.interior import AIM
+from choquet_opt.solvers.newton.perfect_fit import perfect_fit
 
 MOST_STEPS = 80
 MOST_GUESSES = 30
@@ -52,7 +53,6 @@ class ActiveSet:
         self.y = duals * self.norms * np.abs(self.held[width:])
         self.hessian = hessian or Hessian(np.zeros_like(self.z))
         self.face: Face | None = None
-        self.face_key = b""
 
     def run(self) -> Solution:
         """Optimal, stopped by the deadline, or failed with no point."""
@@ -72,6 +72,8 @@ class ActiveSet:
                 if self.feasible and wrong.max() <= 0 and self._is_stationary(multipliers, magnitude, allowed):
                     duals, parts = self.y / self.norms, curves.split(slopes)
                     return Solution(Status.OPTIMAL, self.x, duals, parts, iterations=step, memory=self.hessian)
+            if self.feasible and (perfect := perfect_fit(program, self.x, objective, 1e-3 * allowed, step)):
+                return perfect
             if self.settings.deadline.expired:
                 x = self.x if self.feasible else None
                 return Solution(Status.LIMIT, x, self.y / self.norms, iterations=step, message="the time limit was reached")
@@ -141,7 +143,7 @@ class ActiveSet:
         noise = 1e-13 * float(np.abs(self.gradient) @ np.abs(self.x)) + float(np.abs(y) @ self.room[width:])
         violation = np.maximum(self.lower - target, target - self.upper).max()
         missed = crossed.any() or not violation <= 1e-7 * np.abs(target).max() + 1e-10
-        if missed or (self.feasible and self.gradient @ dx + 0.5 * self.hessian.energy(dx) > noise):
+        if missed or (self.feasible and self.gradient @ dx + 0.5 * dx @ self.hessian.times(dx) > noise):
             if self.settings.deadline.expired:
                 return math.inf
             if not self.feasible:
@@ -172,7 +174,7 @@ class ActiveSet:
     def _walk(self, held: Vector) -> tuple[Vector, Vector, Vector]:
         """The classical rule, which cannot go uphill: walk towards the minimum, holding each limit as it is met."""
         levels = self.levels
-        for _ in range(MOST_GUESSES):
+        for _ in range(MOST_GUESSES + self.width // 8):
             target, y, sides = self._minimise(held)
             crossed = sides.nonzero()[0]
             if not len(crossed):
@@ -191,17 +193,17 @@ class ActiveSet:
         width = self.width
         target = np.where(held != 0, np.where(held < 0, self.lower, self.upper), self.levels)
         move = target - self.levels
-        free, tight = (held[:width] == 0).nonzero()[0], held[width:].nonzero()[0]
-        rows, y = self.rows[tight], self.y * np.abs(held[width:])
-        if len(free):
-            if self.face is None or self.face_key != held.tobytes():
+        is_free, tight = held[:width] == 0, held[width:].nonzero()[0]
+        y = self.y * np.abs(held[width:])
+        if is_free.any():
+            if self.face is None or not self.face.narrow(is_free, tight):
                 COUNT["face"] += 1
-                self.face, self.face_key = Face(self.hessian, free, rows[:, free]), held.tobytes()
+                self.face = Face(self.hessian, is_free.nonzero()[0], tight, self.rows)
             pull = y @ self.rows - self.gradient
             if move[:width].any():
-                pull[self.hessian.columns] -= self.hessian.block @ move[self.hessian.columns]
-            step, change = self.face.solve(pull[free], move[width:][tight] - rows @ move[:width])
-            target[free] += step
+                pull -= self.hessian.times(move[:width])
+            step, change = self.face.solve(pull, (move[width:] - self.rows @ move[:width])[tight])
+            target[self.face.columns] += step
             y[tight] += change
         target[width:] = self.rows @ target[:width]
         return target, y, ((target > self.upper + self.room) * 1.0 - (target < self.lower - self.room)) * (held == 0)

@@ -85,13 +85,13 @@ def _pair_products(groups: list[tuple[Matrix, int, Indices, int]], width: int) -
     done = 0
     for matrix, _, rows, length in groups:
         left, right = _pairs(length)
-        height = max(1, CHUNK // 8 // len(left))
+        height = max(1, CHUNK // 32 // len(left))
         for top in range(0, len(rows), height):
-            entries = np.arange(length)[:, None] + matrix.indptr[rows[top : top + height]]
+            entries = matrix.indptr[rows[top : top + height], None] + np.arange(length)
             data, columns = matrix.data[entries], matrix.indices[entries]
-            span = slice(done, done + len(left) * entries.shape[1])
-            values[span].reshape(-1, len(left)).T[:] = data[left] * data[right]
-            places[span].reshape(-1, len(left)).T[:] = (columns * width)[left] + columns[right]
+            span = slice(done, done + len(left) * len(entries))
+            np.multiply(data.take(left, 1), data.take(right, 1), out=values[span].reshape(-1, len(left)))
+            np.add((columns * width).take(left, 1), columns.take(right, 1), out=places[span].reshape(-1, len(left)))
             done = span.stop
     numbers = np.concatenate([first + rows for _, first, rows, _ in groups])
     return numbers, sparse.csc_array((values, places, starts), shape=(width * width, len(sizes)))

@@ -5,6 +5,7 @@ import numpy as np
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.solvers.newton.gram import CHUNK, check_order
 
+NEG = [1e-3]
 
 class Hessian:
     """`block` = Σ Mᵀ diag(`curvatures`) M on `columns`. It is never changed in place, so solves may share it."""
@@ -31,20 +32,20 @@ class Hessian:
         old, columns = len(self.columns), np.concatenate((self.columns, new))
         block = np.zeros((len(columns), len(columns)))
         block[:old, :old] = self.block
-        height, first = max(256, CHUNK // len(wanted)), 0
+        negligible = np.sqrt(NEG[0] * self.curvatures.mean())
+        height, first = max(2048, CHUNK // len(columns)), 0
         for matrix in matrices:
-            roots = np.sqrt(self.curvatures[first : first + matrix.shape[0], None])
+            roots = np.sqrt(self.curvatures[first : first + matrix.shape[0]])
             first += len(roots)
             for top in range(0, len(roots), height):
-                part, root = matrix[top : top + height], roots[top : top + height]
-                part = part if isinstance(part, np.ndarray) else part.toarray()
-                scaled = part[:, new]
+                part = matrix[top : top + height]
+                scaled = part.T[columns] if isinstance(part, np.ndarray) else part[:, columns].toarray().T
+                root = roots[top : top + height]
+                if len(columns) > 150:
+                    curved = (root > negligible).nonzero()[0]
+                    scaled, root = scaled.take(curved, 1), root[curved]
                 scaled *= root
-                if old:
-                    scaled *= root
-                    block[old:] += (scaled.T @ part)[:, columns] if 3 * old > len(wanted) else scaled.T @ part[:, columns]
-                else:
-                    block += scaled.T @ scaled
+                block[old:] += scaled[old:] @ scaled.T
         block[:old, old:] = block[old:, :old].T
         return Hessian(self.curvatures, columns, block)
 
@@ -58,7 +59,9 @@ class Hessian:
     def typical_curvature(self) -> float:
         return float(self.block.trace()) / len(self.block) or 1.0
 
-    def energy(self, step: Vector) -> float:
-        """stepᵀ H step, for a step within the covered columns."""
-        part = step[self.columns]
-        return float(part @ self.block @ part)
+    def times(self, step: Vector) -> Vector:
+        """H step on the covered columns, for a step within them."""
+        part, product = step[self.columns], np.zeros(len(step))
+        moved = part.nonzero()[0]
+        product[self.columns] = part[moved] @ self.block[moved] if 4 * len(moved) < len(part) else part @ self.block
+        return product

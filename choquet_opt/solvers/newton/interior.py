@@ -14,10 +14,11 @@ from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.directions import Directions
 from choquet_opt.solvers.newton.gram import canonical
 from choquet_opt.solvers.newton.iterate import Iterate
+from choquet_opt.solvers.newton.perfect_fit import perfect_fit
 from choquet_opt.solvers.newton.systems import system_for
 
 MOST_STEPS = 300
-PATIENCE = 25
+PATIENCE, WARM_PATIENCE = 25, 4
 """Steps without progress before giving up."""
 FEASIBILITY = 1e-9
 AIM = 0.03
@@ -42,6 +43,7 @@ class InteriorPoint:
         self.corrections = min(most_corrections, int(self.system.flops / (2 * solve_flops)))
         self.ridge = (100.0 * point.reach * self.rows.units) ** -2
         self.row_scale = FEASIBILITY * (1.0 + np.abs(self.rows.rhs))
+        self.patience = WARM_PATIENCE if point.is_warm else PATIENCE
         self.softness = 1e-11
         self.damping = 0.0
         self.depth = 1e-4
@@ -64,11 +66,13 @@ class InteriorPoint:
                 marks, progress_step = (min(error, marks[0]), min(doubt, marks[1])), step
             if point.objective < incumbent_objective and self._is_feasible():
                 incumbent, incumbent_objective = point.x, point.objective
+            if self.infeasibility <= 1.0 and (perfect := perfect_fit(self.program, point.x, point.objective, self.allowed, step)):
+                return perfect
             if self.settings.deadline.expired:
                 return self._solution(Status.LIMIT, incumbent, point.y, step, "the time limit was reached")
             if step > 4 and (verdict := self._divergence()) is not None:
                 return Solution(verdict, iterations=step)
-            if step - progress_step > PATIENCE or not math.isfinite(error):
+            if step - progress_step > self.patience or not math.isfinite(error):
                 break
             try:
                 self._step()

@@ -25,8 +25,11 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
     if program.curves and straight and height <= few:
         x, duals = guess or (np.zeros(width), np.zeros(height))
         yield ActiveSet(program, curves, settings, x, duals, carried_hessian(program, start)).run()
-    bold = InteriorPoint(program, curves, settings, guess, MOST_CORRECTIONS)
-    yield bold.run()
-    if guess or bold.corrections:
-        del bold  # frees its matrices
-        yield InteriorPoint(program, curves, settings, None, 0).run()
+    tried = set()
+    for warm_start, most_corrections in ((guess, MOST_CORRECTIONS), (None, MOST_CORRECTIONS), (None, 0)):
+        method = InteriorPoint(program, curves, settings, warm_start, most_corrections)
+        tactic = method.point.is_warm, method.corrections
+        if tactic not in tried:
+            tried.add(tactic)
+            yield method.run()
+        del method  # frees its matrices

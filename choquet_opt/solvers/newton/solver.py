@@ -10,6 +10,7 @@ from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status, relative_gap
+from choquet_opt.solvers.newton.perfect_fit import perfect_fit
 
 _CAPABILITIES = Capabilities(
     frozenset({"logistic", "squared", "squared_hinge", "huber", "log_gap", "custom"}), curved_rows=True
@@ -67,13 +68,11 @@ def _is_feasible(program: Program, x: Vector) -> bool:
 
 
 def _salvaged(program: Program, settings: Settings, solution: Solution) -> Solution:
-    """A stalled run may still be within the tolerance. After a perfect fit, only zero slopes can prove it."""
+    """A stalled run may still be within the tolerance."""
     x, duals = solution.x, solution.duals
     if x is None or duals is None or not _is_feasible(program, x):
         return replace(solution, x=None)
-    slopes = program.slopes(x, duals)
-    for scale in (1.0, 0.0):
-        scaled = tuple(scale * slope for slope in slopes)
-        if relative_gap(program.objective(x), dual_bound(program, x, scale * duals, scaled)) <= settings.tol:
-            return replace(solution, status=Status.OPTIMAL, duals=scale * duals, slopes=scaled, message="")
-    return solution
+    objective = program.objective(x)
+    if relative_gap(objective, dual_bound(program, x, duals, program.slopes(x, duals))) <= settings.tol:
+        return replace(solution, status=Status.OPTIMAL, message="")
+    return perfect_fit(program, x, objective, settings.tol, solution.iterations) or solution
