@@ -15,6 +15,8 @@ from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
 
 NO_GAIN = 1e-9
+LARGEST_EXCESS = 0.03
+"""Past this excess price, the present weights say too little about those of the optimum."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,14 @@ class ColumnSource:
         self.bound = -math.inf
         self._rng = np.random.default_rng(settings.seed)
         self._center: Vector | None = None
+        self._heuristic = False
         self._idle_rounds: list[dict[bytes, int]] = [{} for _ in pricers]
         self._objective_at_last_drop = math.inf
 
     def improving(self, master: Master, x: Vector, duals: Duals, objective: float) -> Offer:
         """Terms that pay at `duals`. Raises `bound` where the pricers prove one."""
         problems = self._tuned(master.pricing_problems(x, duals), objective)
-        flat, stabilizer = duals.flat(), self.generation.stabilizer
+        flat, stabilizer, lenient = duals.flat(), self.generation.stabilizer, self._heuristic
         if stabilizer is not None and self._center is not None and len(self._center) == len(flat):
             stable = duals.unflatten(master.program, stabilizer.stabilize(flat, self._center))
             offer = self._price_at(
@@ -53,7 +56,10 @@ class ColumnSource:
             )
             if offer.count or relative_gap(objective, self.bound) <= self.settings.tol:
                 return offer
-        return self._price_at(master, x, duals, problems, problems)
+        offer = self._price_at(master, x, duals, problems, problems)
+        if lenient and not self._heuristic and not offer.count:
+            return self.improving(master, x, duals, objective)  # the pricer can prove after all, so hold it to `tol`
+        return offer
 
     def restoring(self, master: Master, x: Vector, duals: Duals) -> Offer:
         """Terms that lessen the violation of an infeasible master."""
@@ -79,10 +85,20 @@ class ColumnSource:
         return stale
 
     def _tuned(self, problems: list[PricingProblem], objective: float) -> list[PricingProblem]:
-        """The problems with the excess price that `tol` can absorb."""
+        """The problems with the excess price that `tol` can absorb.
+
+        A proof divides the whole objective by the best price. The true loss is at most the excess times what the
+        optimum pays for its weights, so a heuristic, which proves nothing, may stop sooner where that part is small.
+        """
         tol = self.settings.tol
 
         def tolerance(problem: PricingProblem) -> float:
+            if problem.threshold and self._heuristic:
+                used = problem.weights != 0
+                terms, weights = problem.known[used], problem.weights[used]
+                paid = float(np.abs(weights) @ np.where(weights > 0, problem.cost_up(terms), problem.cost_down(terms)))
+                lenient = min(LARGEST_EXCESS, tol * abs(objective) / paid) if paid else 0.0
+                return max(0.99 * tol, lenient)
             if problem.threshold:
                 return 0.99 * tol
             return 0.5 * tol * max(1.0, abs(objective)) / max(1.0, np.abs(problem.weights).sum())
@@ -94,6 +110,7 @@ class ColumnSource:
     ) -> Offer:
         integer = bool(master.program.integer.any())
         offer = self._offer(judged, self._ask(searched), filtered=not integer)
+        self._heuristic = all(price == math.inf for price in offer.proved_prices)
         proved = not integer and all(price < math.inf for price in offer.proved_prices)
         bound = master.bound(x, duals, searched, offer.proved_prices) if proved else -math.inf
         if bound >= self.bound:

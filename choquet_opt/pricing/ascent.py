@@ -9,12 +9,13 @@ from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
+from choquet_opt.generation.options import Generation
 from choquet_opt.pricing.enumerate import Enumerate
 from choquet_opt.pricing.landscape import Landscape, crude_bound
 from choquet_opt.signomial.family import MonomialGrid, MonomialPool, distinct
 from choquet_opt.signomial.grid import ExponentGrid
 
-_EFFORTS = ((24, 6), (96, 20))  # (starts, steps): each is tried only if those before it found nothing
+_EFFORTS = ((48, 6), (96, 20))  # (starts, steps): each is tried only if those before it found nothing
 _SPACING = 0.1  # between the columns of one round, as a share of the set's radius
 _WALKERS = 12
 _MOVES = 200
@@ -27,10 +28,11 @@ class Ascent:
     `effort` multiplies the number of starts. A step costs starts × features × points that have a multiplier.
     """
 
-    columns: int = 10
+    columns: int = 40
     effort: float = 1.0
     name = "ascent"
-    tolerance = 1e-4
+    tolerance = 5e-4
+    generation = Generation(drop_after=2)
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):

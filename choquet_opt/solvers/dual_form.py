@@ -201,10 +201,9 @@ def _weights(program: Program, columns: Indices) -> tuple[Indices, Indices, Matr
     twins = (fingerprints[order[:-1]] == -fingerprints[order[1:]]) & (program.cost[first] + program.cost[second] >= 0)
     twins[1:] &= ~twins[:-1].copy()
     plus, minus = np.minimum(first, second)[twins], np.maximum(first, second)[twins]
+    exact = _negatives(matrix, plus, minus)
     twin = np.arange(len(program.cost))
-    for one, other in zip(plus.tolist(), minus.tolist(), strict=True):
-        if _negatives(matrix, one, other):
-            twin[one], twin[other] = other, -1
+    twin[plus[exact]], twin[minus[exact]] = minus[exact], -1
     plus = columns[twin[columns] >= 0]
     starts, stops = matrix.indptr[plus], matrix.indptr[plus + 1]
     if (stops - starts).sum() < DENSE_SHARE * len(plus) * height:
@@ -215,10 +214,15 @@ def _weights(program: Program, columns: Indices) -> tuple[Indices, Indices, Matr
     return plus, twin[plus], block
 
 
-def _negatives(matrix: sparse.csc_array, one: int, other: int) -> bool:
-    first, second = (slice(matrix.indptr[column], matrix.indptr[column + 1]) for column in (one, other))
-    same_rows = matrix.indices[first].tobytes() == matrix.indices[second].tobytes()
-    return same_rows and not (matrix.data[first] + matrix.data[second]).any()
+def _negatives(matrix: sparse.csc_array, first: Indices, second: Indices) -> Matrix:
+    """Which pairs of columns are exact negatives. Equal fingerprints do not prove it."""
+    rows, entries = matrix.indices, matrix.data
+    spans = matrix.indptr[np.stack([first, first + 1, second, second + 1], axis=1)].tolist()
+    exact = [
+        rows[a:b].tobytes() == rows[c:d].tobytes() and not np.count_nonzero(entries[a:b] != -entries[c:d])
+        for a, b, c, d in spans
+    ]
+    return np.array(exact, dtype=bool)
 
 
 @lru_cache(maxsize=4)
