@@ -6,7 +6,8 @@ from scipy import sparse
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.solvers.search.restriction import Fit
 from choquet_opt.solvers.search.structure import Structure
-from choquet_opt.solvers.slacks import Slacks, row_losses
+from choquet_opt.solvers.row_losses import row_losses
+from choquet_opt.solvers.slacks import Slacks
 
 _MAX_FREE_COLUMNS = 200
 
