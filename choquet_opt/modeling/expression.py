@@ -256,4 +256,4 @@ class Expression:
 
 
 class _Derived(Expression):
-    """A sibling of the variable classes, since Python would swap the sides of `parent >= subclass`, and the dual's sign."""
+    """A sibling of the variable classes: Python would swap the sides of `parent >= subclass`, and the dual's sign."""

@@ -17,7 +17,7 @@ def _margin(score: Expression, y: Any) -> tuple[Expression, Any]:
     if y is None:
         return score, None
     labels = signs(y, score.size)
-    return labels * score, np.asarray(labels)
+    return Expression.of(labels) * score, np.asarray(labels)
 
 
 def _residual(prediction: Any, y: Any) -> Expression:

@@ -181,7 +181,7 @@ class Model:
     def _variables_by_name(self) -> dict[str, Any]:
         owners: dict[str, Any] = {}
         for leaf in self.leaves:
-            named = [leaf] if isinstance(leaf, Unknown) or getattr(leaf, "kind", None) == "binary" else []
+            named: list[Any] = [leaf] if isinstance(leaf, Unknown) or getattr(leaf, "kind", None) == "binary" else []
             for owner in [*named, *([leaf.variable] if hasattr(leaf, "variable") else [])]:
                 if owners.setdefault(owner.name, owner) is not owner:
                     raise ModelError(

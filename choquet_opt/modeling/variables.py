@@ -47,7 +47,7 @@ class _Declared(Expression):
         if not (leaf.lower <= leaf.upper).all():
             raise ModelError(f"variable {leaf.name!r} needs lower <= upper")
         super().__init__({leaf: np.ones(leaf.size)}, np.zeros(leaf.size), Notation.words(str(leaf.name)), leaf.per)
-        self.leaf, self.name = leaf, leaf.name
+        self.leaf, self.name = leaf, str(leaf.name)
         leaf.declaration = self
 
 

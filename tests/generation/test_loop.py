@@ -1,0 +1,133 @@
+"""The loop with users' own pricers, stabilisers, separators and callbacks."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import choquet_opt as co
+
+THIRDS = co.ExponentSet(T=3)
+OPTIMUM = 212.1913
+
+
+@pytest.fixture
+def model(bupa):
+    return co.sscr(*bupa, exponents=THIRDS)
+
+
+class Stubborn:
+    """Offers the known terms again, a term outside the family, and nothing else."""
+
+    name = "stubborn"
+
+    def price(self, problem, deadline, rng):
+        return co.Priced(np.vstack([problem.known, np.full((1, 6), 0.9)]))
+
+
+class Halfway:
+    def __init__(self):
+        self.calls = 0
+
+    def stabilize(self, duals, center):
+        self.calls += 1
+        return (duals + center) / 2
+
+
+def test_a_column_is_never_regenerated_or_taken_from_outside_the_family(model):
+    result = model.solve(pricer=Stubborn())
+    assert (result.status, len(result.history), result.bound) == ("converged", 1, -np.inf)
+
+
+@pytest.mark.parametrize("drop_after", [None, 1])
+@pytest.mark.parametrize("stabilizer", [None, co.Smoothing(0.8), Halfway()])
+def test_settings_change_the_route_and_not_the_answer(model, stabilizer, drop_after):
+    result = model.solve(generation=co.Generation(stabilizer, columns_per_round=2, drop_after=drop_after))
+    history = result.history
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(OPTIMUM, rel=1e-6)
+    assert history["columns_added"].max() == 2
+    assert history["bound"].max() <= OPTIMUM + 1e-4
+    assert (len(result.terms) < len(result.columns)) == (drop_after is not None)
+    assert getattr(stabilizer, "calls", 1) > 0
+
+
+def test_generation_can_start_from_given_columns_or_from_none(model):
+    again = model.solve(generation=co.Generation(initial_columns=model.solve().columns))
+    assert (again.status, again.history["terms"].nunique()) == ("optimal", 1)
+    bare = model.solve(generation=co.Generation(initial_columns=[]))
+    assert bare.history["terms"][0] == 0
+    assert bare.objective == pytest.approx(OPTIMUM, rel=1e-6)
+
+
+def test_a_callback_stops_the_solve_with_a_feasible_point_and_a_valid_bound(model):
+    result = model.solve(callback=lambda round: round.round == 2)
+    assert (result.status, len(result.history)) == ("limit", 2)
+    assert 0 < result.bound < OPTIMUM < result.objective
+    assert result["f"].n_terms > 0
+
+
+def test_a_spent_time_limit_gives_the_status_limit(model):
+    result = model.solve(time_limit=0)
+    assert result.status == "limit"
+    assert result.bound <= OPTIMUM
+
+
+def test_a_recorded_pricing_problem_can_be_solved_alone(model):
+    recorded = []
+    history = model.solve(callback=lambda round: recorded.append(pickle.dumps(round.problems[0]))).history
+    problem = pickle.loads(recorded[0])
+    assert problem.price(problem.family.listed()).max() == pytest.approx(history["best_price"][0])
+
+
+def test_an_infeasible_master_is_priced_for_feasibility(model):
+    """No sum of one-feature terms has a mixed difference, so the first master cannot meet this row."""
+    corners = np.ones((4, 6))
+    corners[[1, 3], 0] = corners[[2, 3], 1] = 5
+    edited = model.add(mixed=np.array([1, -1, -1, 1]) @ model["f"](corners) >= 1)
+    result = edited.solve(generation=co.Generation(initial_columns=np.eye(6)))
+    assert "feasibility" in set(result.history["phase"])
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(edited.to_cvxpy().solve("CLARABEL"), rel=1e-6)
+
+
+class RisingAtEveryRow:
+    def __init__(self, f, X):
+        self.f, self.X = f, np.asarray(X)
+
+    def separate(self, point):
+        slopes = point.value(self.f.derivative(2, self.X))
+        return self.f.derivative(2, self.X[[slopes.argmin()]]) >= 0 if slopes.min() < -1e-9 else None
+
+
+def test_a_separator_gives_the_optimum_of_all_its_rows(model, bupa):
+    f, X = model["f"], bupa[0]
+    lazy, listed = model.add(rising=RisingAtEveryRow(f, X)).solve(), model.add(rising=f.derivative(2, X) >= 0).solve()
+    assert lazy.status == "optimal"
+    assert lazy.objective == pytest.approx(listed.objective, rel=1e-6)
+    assert lazy.objective > OPTIMUM + 1
+    assert 0 < lazy.history["rows_added"].sum() < 100
+
+
+def test_a_separator_bounds_an_unbounded_master():
+    x = co.Variable("x", 2)
+
+    class Disc:
+        def separate(self, point):
+            at = point.value(x)
+            return at / np.linalg.norm(at) @ x <= 1 if np.linalg.norm(at) > 1 + 1e-7 else None
+
+    result = co.Model({"gain": -x.sum()}, {"disc": Disc()}).solve()
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(-np.sqrt(2), abs=1e-6)
+
+
+def test_the_log_has_a_line_per_round_and_ends_with_what_was_proved(model, capsys):
+    model.solve()
+    assert capsys.readouterr().out == ""
+    result = model.solve(verbose=True)
+    heading, columns, *rounds, last = capsys.readouterr().out.splitlines()
+    assert heading == "sscr | 345 rows, 376 candidate terms | highs + enumerate"
+    assert columns.split()[:2] == ["round", "terms"]
+    assert len(rounds) == len(result.history)
+    assert last.startswith("optimal at 212.1913")

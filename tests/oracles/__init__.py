@@ -1,0 +1,1 @@
+"""Random edited models, each stated twice: with this package, and in plain cvxpy."""

@@ -1,0 +1,99 @@
+"""A model beside its independently computed answer, and the standard that a result must meet."""
+
+import warnings
+from dataclasses import dataclass, field
+
+import cvxpy as cp
+import numpy as np
+
+import choquet_opt as co
+
+
+@dataclass
+class Case:
+    model: co.Model
+    optimum: float | None
+    """inf if infeasible, and None if the oracle itself could not decide."""
+    edits: list[str]
+    X: np.ndarray
+    methods: list[dict] = field(default_factory=list)
+    """Options for `solve`, beyond the defaults, that must agree."""
+    variants: list[co.Model] = field(default_factory=list)
+    """Other statements of the same model."""
+
+
+def oracle_value(objective, constraints):
+    """The optimum, if two conic solves agree on it or Clarabel is sure at a tight tolerance."""
+    problem = cp.Problem(cp.Minimize(objective), constraints)
+    answers = []
+    attempts = [("CLARABEL", {"tol_gap_abs": 1e-9, "tol_gap_rel": 1e-9, "tol_feas": 1e-10})]
+    attempts += [("ECOS", {"max_iters": 300})] if "ECOS" in cp.installed_solvers() else [("CLARABEL", {})]
+    for solver, options in attempts:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                problem.solve(solver, **options)
+            except (cp.SolverError, ValueError):  # ECOS raises the latter on an all-zero matrix
+                return None
+        if problem.status not in ("optimal", "optimal_inaccurate", "infeasible", "infeasible_inaccurate"):
+            return None
+        answers.append(float(problem.value))
+    first, second = answers
+    return first if first == second or abs(first - second) <= 2e-6 * max(1, abs(second)) < np.inf else None
+
+
+def awkward(rng, X, y):
+    """The data with some of the faults that real tables have."""
+    X, y, (n, m) = X.copy(), y.copy(), X.shape
+    if m > 1 and rng.random() < 0.15:
+        X[:, -1] = X[0, -1]
+    if m > 1 and rng.random() < 0.15:
+        X[:, 1] = X[:, 0]
+    if rng.random() < 0.2:
+        X[n // 2 :] = X[: n - n // 2]
+    y[:2] = 0, 1
+    return X, y
+
+
+def random_weights(rng, n):
+    if rng.random() < 0.7:
+        return np.ones(n)
+    return np.concatenate([[1.0, 1.0], rng.integers(0, 4, n - 2)])
+
+
+def faults(case, result, default):
+    """What is wrong with a result. A default solve must also succeed; a named solver may give up, but not lie."""
+    found = []
+    if case.optimum is not None:
+        room = 10 * result.tol * max(1.0, abs(case.optimum)) if np.isfinite(case.optimum) else 0.0
+        if result.bound > case.optimum + min(room, 2e-5 * max(1.0, abs(case.optimum))):
+            found.append("invalid bound")
+        if result.status == "optimal" and not abs(result.objective - case.optimum) <= room:
+            found.append("wrong optimal")
+        if result.has_solution and result.objective < case.optimum - room:
+            found.append("infeasible point")
+    if default and result.status not in ("optimal", "infeasible", "converged"):
+        found.append("default solve failed")
+    if result.has_solution:
+        for function in result.model.functions:
+            if function.per is not None and result.value(function.per) == 0:
+                continue
+            fitted = result[function.name]
+            if isinstance(fitted, co.Capacity) and "monotone" in result.model.constraints and not fitted.is_monotone():
+                found.append("not monotone")
+            if not np.isfinite(fitted.choquet(case.X) if isinstance(fitted, co.Capacity) else fitted(case.X)).all():
+                found.append("NaN prediction")
+    return found
+
+
+def solved(case):
+    """Each way of solving the case that applies: its options, and its result."""
+    attempts = [(case.model, {}), *((variant, {}) for variant in case.variants)]
+    for model, options in attempts + [(case.model, options) for options in case.methods]:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", co.FitWarning)
+            try:
+                yield options, model.solve(time_limit=20, **options)
+            except co.UnsupportedModelError:
+                if not options:
+                    raise
