@@ -17,8 +17,8 @@ from choquet_opt.solvers.newton.perfect_fit import perfect_fit
 
 MOST_STEPS = 80
 MOST_GUESSES = 30
-Q = dict(trace=0, stale=0.15, rel=0.5, few=10, after=2.0, end=1e-9)
-COUNT = dict(face=0, gram=0, fail=0, steps=0, cautious=0)
+STALE = 0.2
+"""The change in the curvatures, as a share of their sum, past which a Hessian is not worth a try."""
 
 
 class ActiveSet:
@@ -65,19 +65,20 @@ class ActiveSet:
             wrong = self.held * multipliers * self.movable
             objective = float(program.cost @ self.x) + self.loss + program.constant
             allowed = AIM * self.settings.tol * max(1.0, abs(objective))
-            if Q["trace"]: print(step, f"{objective:.10g} dec={decrease:.1e} free={(self.held[:width]==0).sum()} rows={(self.held[width:]!=0).sum()} wrong={(wrong>0).sum()} {wrong.max():.1e} res={np.abs(multipliers[:width]*(self.held[:width]==0)).max():.1e}", self.feasible, COUNT)
             if decrease < 1e3 * allowed:
                 magnitude = np.abs(program.cost) + np.abs(self.y) @ self.sizes + curves.magnitude(slopes)
                 wrong[:width] -= 0.1 * DUAL_TOLERANCE * magnitude
                 if self.feasible and wrong.max() <= 0 and self._is_stationary(multipliers, magnitude, allowed):
                     duals, parts = self.y / self.norms, curves.split(slopes)
                     return Solution(Status.OPTIMAL, self.x, duals, parts, iterations=step, memory=self.hessian)
-            if self.feasible and (perfect := perfect_fit(program, self.x, objective, 1e-3 * allowed, step)):
+            vanished = self.feasible and abs(objective - program.constant) <= 1e-3 * allowed
+            if vanished and (perfect := perfect_fit(program, self.x, objective, 1e-3 * allowed, step)):
                 return perfect
             if self.settings.deadline.expired:
                 x = self.x if self.feasible else None
-                return Solution(Status.LIMIT, x, self.y / self.norms, iterations=step, message="the time limit was reached")
-            COUNT["steps"] += 1
+                return Solution(
+                    Status.LIMIT, x, self.y / self.norms, iterations=step, message="the time limit was reached"
+                )
             step += 1
             self._refresh(slow)
             before, previous = self.held, decrease
@@ -88,8 +89,7 @@ class ActiveSet:
             settled = bool((before == self.held).all())
             idle += settled and decrease < 1e-22 * allowed
             rate = min(1.0, decrease / (previous + 1e-300))
-            slow = settled and decrease * rate ** self._steps_per_hessian() > Q["end"] * allowed
-        COUNT["fail"] += 1
+            slow = settled and decrease * rate ** self._steps_per_hessian() > 1e-9 * allowed
         return Solution(Status.FAILED, iterations=step)
 
     def _move_to(self, x: Vector) -> None:
@@ -109,20 +109,19 @@ class ActiveSet:
     def _steps_per_hessian(self) -> float:
         """What a new Hessian and the steps after it cost, in steps with the old one."""
         rows, used = len(self.z), len(self.hessian.columns)
-        return Q["after"] + rows * used * (2.0 + used / 50) / (1e5 + rows * (30 + 0.6 * self.width))
+        return 2.0 + rows * used * (2.0 + used / 50) / (1e5 + rows * (30 + 0.6 * self.width))
 
     def _refresh(self, slow: bool) -> None:
         """Start a new Hessian if the curvatures have moved far, or the old one makes slow progress."""
         curvatures = self.curves.weights * self.curves.curvature(self.z)
         drift = float(np.abs(curvatures - self.hessian.curvatures).sum())
-        if drift > (0.0 if slow else Q["stale"] * curvatures.sum()):
-            COUNT["gram"] += 1
+        if drift > (0.0 if slow else STALE * curvatures.sum()):
             self.hessian, self.face = Hessian(curvatures), None
 
     def _released(self, wrong: Vector) -> Vector:
         """`held` without the worst of the constraints that push the wrong way. Too many at once upset the guess."""
         freed = (wrong > 0).nonzero()[0]
-        most = max(Q["few"], int(Q["rel"] * np.count_nonzero(self.held == 0)))
+        most = max(20, np.count_nonzero(self.held == 0) // 2)
         if len(freed) > most:
             freed = freed[np.argpartition(-wrong[freed], most)[:most]]
         held = self.held.copy()
@@ -148,7 +147,6 @@ class ActiveSet:
                 return math.inf
             if not self.feasible:
                 raise FloatingPointError("no feasible guess")
-            COUNT["cautious"] += 1
             target, y, guess = self._walk(held)
             dx = target[:width] - self.x
 
@@ -197,7 +195,6 @@ class ActiveSet:
         y = self.y * np.abs(held[width:])
         if is_free.any():
             if self.face is None or not self.face.narrow(is_free, tight):
-                COUNT["face"] += 1
                 self.face = Face(self.hessian, is_free.nonzero()[0], tight, self.rows)
             pull = y @ self.rows - self.gradient
             if move[:width].any():

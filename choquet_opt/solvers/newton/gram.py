@@ -26,8 +26,9 @@ class Gram:
     all short rows together cost one sparse matrix-vector product.
     """
 
-    def __init__(self, matrices: Sequence[Matrix], width: int) -> None:
-        self._width = width
+    def __init__(self, matrices: Sequence[Matrix], width: int, curved: int = 0) -> None:
+        """The first `curved` rows belong to curves, whose weights are comparable with one another."""
+        self._width, self._curved = width, curved
         self._blocks: list[tuple[slice | Indices, Matrix]] = []
         groups: list[tuple[Matrix, int, Indices, int]] = []
         first, pairs = 0, 0
@@ -58,12 +59,19 @@ class Gram:
         else:
             rows, products = self._products
             total = (products @ weights[rows]).reshape(width, width).T
-        height = max(256, CHUNK // width)
+        height = max(512, CHUNK // width)
         for where, block in self._blocks:
             roots = np.sqrt(weights[where])[:, None]
+            # Data far from the decision boundary have no curvature to speak of, and can be most of the rows.
+            least = (
+                1e-4 * roots.mean() if width > 200 and isinstance(where, slice) and where.stop <= self._curved else 0.0
+            )
             for top in range(0, len(roots), height):
-                part = block[top : top + height]
-                scaled = (part if isinstance(part, np.ndarray) else part.toarray()) * roots[top : top + height]
+                part, root = block[top : top + height], roots[top : top + height]
+                if least and not (counts := root[:, 0] > least).all():
+                    counts[0] = True
+                    part, root = part.T.compress(counts, axis=1).T, root[counts]
+                scaled = (part if isinstance(part, np.ndarray) else part.toarray()) * root
                 if scaled.flags.f_contiguous:
                     total = blas.dsyrk(1.0, scaled, 1.0, total, 1, 1, 1)
                 else:

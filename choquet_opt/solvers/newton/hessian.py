@@ -5,7 +5,9 @@ import numpy as np
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.solvers.newton.gram import CHUNK, check_order
 
-NEG = [1e-3]
+NEGLIGIBLE = 1e-3
+"""Rows with less than this share of the mean curvature are left out of a wide Hessian."""
+
 
 class Hessian:
     """`block` = Σ Mᵀ diag(`curvatures`) M on `columns`. It is never changed in place, so solves may share it."""
@@ -32,7 +34,7 @@ class Hessian:
         old, columns = len(self.columns), np.concatenate((self.columns, new))
         block = np.zeros((len(columns), len(columns)))
         block[:old, :old] = self.block
-        negligible = np.sqrt(NEG[0] * self.curvatures.mean())
+        negligible = np.sqrt(NEGLIGIBLE * self.curvatures.mean())
         height, first = max(2048, CHUNK // len(columns)), 0
         for matrix in matrices:
             roots = np.sqrt(self.curvatures[first : first + matrix.shape[0]])

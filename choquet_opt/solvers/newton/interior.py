@@ -33,7 +33,14 @@ class InteriorPoint:
     an empty interior do no harm.
     """
 
-    def __init__(self, program: Program, curves: Curves, settings: Settings, guess: tuple[Vector, Vector] | None, most_corrections: int) -> None:
+    def __init__(
+        self,
+        program: Program,
+        curves: Curves,
+        settings: Settings,
+        guess: tuple[Vector, Vector] | None,
+        most_corrections: int,
+    ) -> None:
         self.program, self.curves, self.settings = program, curves, settings
         self.rows = Constraints(program, curves)
         self.count = self.rows.inequalities
@@ -66,7 +73,8 @@ class InteriorPoint:
                 marks, progress_step = (min(error, marks[0]), min(doubt, marks[1])), step
             if point.objective < incumbent_objective and self._is_feasible():
                 incumbent, incumbent_objective = point.x, point.objective
-            if self.infeasibility <= 1.0 and (perfect := perfect_fit(self.program, point.x, point.objective, self.allowed, step)):
+            vanished = self.infeasibility <= 1.0 and abs(point.objective - self.program.constant) <= self.allowed
+            if vanished and (perfect := perfect_fit(self.program, point.x, point.objective, self.allowed, step)):
                 return perfect
             if self.settings.deadline.expired:
                 return self._solution(Status.LIMIT, incumbent, point.y, step, "the time limit was reached")
@@ -82,7 +90,13 @@ class InteriorPoint:
         return self._solution(Status.FAILED, *closest, step, message)
 
     def _solution(
-        self, status: Status, x: Vector | None, y: Vector, steps: int, message: str, slopes: tuple[Vector, ...] | None = None
+        self,
+        status: Status,
+        x: Vector | None,
+        y: Vector,
+        steps: int,
+        message: str,
+        slopes: tuple[Vector, ...] | None = None,
     ) -> Solution:
         if x is not None:
             x = np.minimum(np.maximum(x, self.program.lower), self.program.upper)
@@ -157,7 +171,9 @@ class InteriorPoint:
         weights /= room
         self.system.factor(curvatures, weights, (point.gap / count if count else 1e-6 * self.allowed) * self.ridge)
 
-        dx, ds, dy, primal, dual = Directions(point, self.system, curvatures, give).best(self.depth * self.allowed, 0 if self.damping else self.corrections)
+        dx, ds, dy, primal, dual = Directions(point, self.system, curvatures, give).best(
+            self.depth * self.allowed, 0 if self.damping else self.corrections
+        )
         dz = curves.times(dx)
         if point.shift is not None:
             dz -= point.shift

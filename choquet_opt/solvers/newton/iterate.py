@@ -10,7 +10,6 @@ from choquet_opt.core.program import Program
 from choquet_opt.solvers.newton.constraints import Constraints
 from choquet_opt.solvers.newton.curves import Curves
 
-FAR = [1e-2]
 
 class Iterate:
     """Columns `x`, slacks `s` > 0 and multipliers `y` of G x − s = h, and the curves' arguments `z`.
@@ -19,13 +18,15 @@ class Iterate:
     the residual of the rows. `reach` and `force` are the sizes of a typical slack and a typical multiplier.
     """
 
-    def __init__(self, program: Program, curves: Curves, rows: Constraints, guess: tuple[Vector, Vector] | None) -> None:
+    def __init__(
+        self, program: Program, curves: Curves, rows: Constraints, guess: tuple[Vector, Vector] | None
+    ) -> None:
         self.program, self.curves, self.rows = program, curves, rows
         count = rows.inequalities
         if guess is not None:
             # From far outside the feasible set, the steps jam against the boundary that the earlier point lies on.
             violation = (rows.rhs - rows.matrix @ guess[0])[:count].max(initial=0.0)
-            guess = guess if violation <= FAR[0] * np.abs(guess[0] / rows.units).max() else None
+            guess = guess if violation <= 1e-2 * np.abs(guess[0] / rows.units).max() else None
         self.is_warm = guess is not None
         self.x = np.zeros(len(program.cost)) if guess is None else guess[0]
         self.z = curves.times(self.x) + curves.offset

@@ -10,12 +10,10 @@ from choquet_opt.core.status import Status
 
 
 def perfect_fit(program: Program, x: Vector, objective: float, allowed: float, steps: int) -> Solution | None:
-    """An optimal solution at a feasible x whose losses and costs are all but zero, if zero duals prove it.
+    """An optimal solution at a feasible x whose losses and costs are each at their least, if zero duals prove it.
 
     Its own slopes never would: they shrink together, on separable data for ever, and stay out of balance.
     """
-    if abs(objective - program.constant) > allowed:
-        return None
     duals, slopes = np.zeros(len(program.row_ids)), tuple(np.zeros(len(curve.offset)) for curve in program.curves)
     if not objective - dual_bound(program, x, duals, slopes) <= allowed:
         return None

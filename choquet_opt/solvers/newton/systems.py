@@ -56,7 +56,7 @@ class NormalSystem:
     def __init__(self, curves: list[Matrix], rows: Matrix) -> None:
         check_order(rows.shape[1], copies=2)
         self._rows, self._transpose = rows, rows.T
-        self._gram = Gram([*curves, rows], rows.shape[1])
+        self._gram = Gram([*curves, rows], rows.shape[1], sum(matrix.shape[0] for matrix in curves))
         self._shift = 1e-15
         self.flops = self._gram.flops + rows.shape[1] ** 3 / 3
 

@@ -144,7 +144,9 @@ def random_regression(rng):
     below, above = rng.choice([0, 0.5, np.inf], (2, height), p=[0.25, 0.25, 0.5])
     under, over = rng.choice([0, 0.5, np.inf], (2, width), p=[0.15, 0.15, 0.7]) / sizes
     level = rows @ point
-    return Program.of(np.zeros(width), rows, level - below, level + above, point - under, point + over, curves=tuple(curves))
+    return Program.of(
+        np.zeros(width), rows, level - below, level + above, point - under, point + over, curves=tuple(curves)
+    )
 
 
 def random_ordinal(rng):
