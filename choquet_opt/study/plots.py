@@ -37,7 +37,8 @@ def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
     runs, ax = runs[runs["best"].notna()], _axes(ax)
     history = study.history[study.history["run"].isin(runs.index)]
     start = min([study.time_limit / 10, *history["seconds"].clip(lower=1e-5)]) / 1.5
-    times = np.geomspace(start, study.time_limit, 600)
+    end = 1.05 * max([study.time_limit, *history["seconds"]])  # a run stopped by the limit answers just after it
+    times = np.geomspace(start, end, 600)
     gaps = np.ones((len(study.runs), len(times)))
     for run, steps in history.groupby("run"):
         objective, bound = steps["objective"].to_numpy(), steps["bound"].to_numpy()
@@ -52,7 +53,8 @@ def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
         if method in study.methods:
             mean = np.maximum(gaps[own.index].mean(axis=0), _LEAST_GAP)
             lines[method] = ax.step(times, mean, where="post", **_style(study, method))[0]
-    ax.set(xscale="log", yscale="log", xlim=(start, study.time_limit), ylim=(_LEAST_GAP / 2, 2))
+    least = min([0.1, *(line.get_ydata().min() for line in lines.values())])
+    ax.set(xscale="log", yscale="log", xlim=(start, end), ylim=(least / 2, 1.3))
     _plain_numbers(ax.xaxis)
     return _finish(ax, lines, "seconds", f"mean {kind} gap")
 

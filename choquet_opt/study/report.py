@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from choquet_opt.study.results import Study
 
 _MOST_SCALING_PLOTS = 6
+_REASONS = {"late": "it ended after the time limit", "worse": "it ended short of the best objective"}
 
 
 def report(study: Study, plots: list[Picture]) -> Page:
@@ -83,6 +84,7 @@ def _add_results(page: Page, study: Study, plots: list[Picture]) -> None:
 
     if len(unsolved):
         page.section("Unsolved runs")
+        unsolved["reason"] = unsolved["outcome"].map(_REASONS).fillna(unsolved["reason"])
         groups = unsolved.groupby(["method", "outcome", "reason"], sort=False)["instance"]
         table = groups.agg(runs="size", **{"first instance": "first"}).reset_index()
         page.table(table.sort_values("outcome", key=lambda outcome: outcome != "wrong", kind="stable"))

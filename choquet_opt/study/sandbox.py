@@ -147,9 +147,11 @@ class Sandbox:
         with contextlib.suppress(psutil.Error):  # remembered, since a crash would orphan them
             self._children = {*filter(psutil.Process.is_running, self._children), *self._process.children(True)}
         total = 0
-        for process in (self._process, *self._children):
+        with contextlib.suppress(psutil.Error):
+            total += self._process.memory_info().rss
+        for child in list(self._children):
             with contextlib.suppress(psutil.Error):
-                total += process.memory_info().rss
+                total += child.memory_full_info().uss  # a forked child's resident size repeats its parent's
         return total
 
     def _last_words(self) -> str:

@@ -22,6 +22,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
+from choquet_opt.core.errors import ChoquetOptError
+
 SETUP_SECONDS = 600.0
 """The deadline of whatever is never timed: starting, unpickling, compiling a kernel."""
 _REPEAT_BELOW_SECONDS = 120.0  # in a longer call, imports are lost in the noise
@@ -123,6 +125,14 @@ def _peak_memory() -> int:
     return psutil.Process().memory_info().rss
 
 
+def _describe(error: Exception) -> str:
+    """The package's own errors explain themselves; any other needs its place."""
+    if isinstance(error, ChoquetOptError):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
+
+
 def main() -> None:
     # Solvers print, in Python and in C, so the pipes move to descriptors that they do not know.
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -146,7 +156,7 @@ def main() -> None:
         try:
             send("done", pickle.loads(job)(stopwatch))
         except Exception as error:
-            send("error", "".join(traceback.format_exception_only(error)).strip())
+            send("error", _describe(error))
         if len(sys.modules) > modules:  # keeps the collection before each call cheap
             modules = len(sys.modules)
             gc.collect()

@@ -54,13 +54,13 @@ def test_a_heuristic_that_claims_nothing_is_unsolved_but_not_wrong(claims):
 
 
 def test_an_exception_and_an_incapable_solver_are_rows_with_reasons(claims):
-    assert set(rows(claims, "raises")["reason"]) == {"ZeroDivisionError: no pivot"}
+    assert rows(claims, "raises")["reason"].str.startswith("ZeroDivisionError: no pivot (plugins.py, line").all()
     assert rows(claims, "newton")["status"].tolist() == ["optimal", "unsupported"]
     assert "'newton' cannot handle" in rows(claims, "newton")["reason"].iloc[1]
 
 
 def test_threads_are_fixed(claims):
-    assert set(rows(claims, "counts_threads")["reason"]) == {"RuntimeError: {1}"}
+    assert rows(claims, "counts_threads")["reason"].str.startswith("RuntimeError: {1} ").all()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere memory is only sampled")
