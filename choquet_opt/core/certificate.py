@@ -7,31 +7,66 @@ import numpy as np
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Program
 
-DUAL_TOLERANCE = 1e-6
+DUAL_TOLERANCE = 1e-8
+"""The share of its own terms below which a reduced cost counts as rounding error."""
+_NOISE = 1e-4
+"""With `DUAL_TOLERANCE`, lets each dual be wrong by 1e-12 of the largest."""
+
+
+def reduced_costs(program: Program, duals: Vector, slopes: tuple[Vector, ...]) -> Vector:
+    """The gradient of the Lagrangian, with each curve replaced by a line of the given slope."""
+    reduced = program.cost - duals @ program.rows
+    for curve, slope in zip(program.curves, slopes, strict=True):
+        reduced += slope @ curve.matrix
+    return reduced
 
 
 def dual_bound(program: Program, x: Vector, duals: Vector, slopes: tuple[Vector, ...]) -> float:
     """The Lagrangian bound on the continuous relaxation at any duals and curve slopes, or −inf.
 
     A reduced cost that points along an unbounded direction voids the bound, unless it is rounding error beside the
-    numbers that it was summed from. Such a residual is charged at the size of `x`.
+    numbers that it was summed from. Such a residual is charged as if the optimum were as large as `x`.
     """
     side = np.where(duals > 0, program.row_lower, program.row_upper)
-    duals = np.where(np.isfinite(side), duals, 0.0)
-    bound = program.constant + duals @ np.where(np.isfinite(side), side, 0.0)
-    reduced = program.cost - program.rows.T @ duals
-    noise = 1e-3 * max(np.abs(duals).max(initial=0.0), np.abs(program.cost).max(initial=0.0))
-    magnitude = np.abs(program.cost) + abs(program.rows).T @ (np.abs(duals) + noise)
+    sided = np.isfinite(side)
+    duals, side = np.where(sided, duals, 0.0), np.where(sided, side, 0.0)
+    bound = program.constant + duals @ side
+    used_slopes = []
     for curve, slope in zip(program.curves, slopes, strict=True):
         weight = curve.multipliers(duals)
         used = weight > 0
         slope = np.where(used, slope, 0.0)
         bound += slope @ curve.offset - weight[used] @ curve.function.conjugate(slope[used] / weight[used])
-        reduced += curve.matrix.T @ slope
-        magnitude += abs(curve.matrix).T @ np.abs(slope)
+        used_slopes.append(slope)
+    reduced = reduced_costs(program, duals, tuple(used_slopes))
     limit = np.where(reduced > 0, program.lower, program.upper)
-    open_ended = ~np.isfinite(limit)
-    if np.any(open_ended & (np.abs(reduced) > DUAL_TOLERANCE * magnitude)):
-        return -math.inf
+    open_ended = np.isinf(limit)
     bound += reduced @ np.where(open_ended, x - np.sign(reduced) * np.abs(x), limit)
+    doubtful = np.flatnonzero(open_ended & (reduced != 0))
+    if len(doubtful):
+        residual = np.abs(reduced[doubtful])
+        # Most residuals vanish beside the cost alone, which spares a pass over the matrices.
+        doubtful = doubtful[residual > 1e-13 * np.abs(program.cost[doubtful])]
+    if len(doubtful) and math.isfinite(bound):
+        bound -= _charge(program, x, duals, side, used_slopes, doubtful, np.abs(reduced[doubtful]))
     return float(bound) if math.isfinite(bound) else -math.inf
+
+
+def _charge(
+    program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Vector, residual: Vector
+) -> float:
+    """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them."""
+    blocks = [(abs(program.rows), np.abs(duals), np.abs(side))]
+    blocks += [(abs(c.matrix), np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
+    size = np.abs(x)
+    extents = [matrix @ size + constant for matrix, _, constant in blocks]
+    mass = sum(multipliers @ extent for (_, multipliers, _), extent in zip(blocks, extents, strict=True))
+    largest = max(multipliers.max(initial=0.0) for _, multipliers, _ in blocks)
+    magnitude = np.abs(program.cost)
+    for (matrix, multipliers, _), extent in zip(blocks, extents, strict=True):
+        # A row in large units has a small dual, and so a small error.
+        noise = np.minimum(largest, (mass + 1e-100) / np.maximum(extent, 1e-100))
+        magnitude += (multipliers + _NOISE * noise) @ matrix
+    if np.any(residual > DUAL_TOLERANCE * magnitude[columns]):
+        return math.inf
+    return float((residual / magnitude[columns]).max() * mass)

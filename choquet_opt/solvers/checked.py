@@ -1,24 +1,149 @@
 """A solver's claim, checked against the program."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from choquet_opt.core.certificate import dual_bound
+from choquet_opt.core.arrays import Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution, Solver
 from choquet_opt.core.status import Status, relative_gap
+from choquet_opt.solvers.duals import certify
+from choquet_opt.solvers.integers import MAX_LEVERAGE, leverage, relaxed, with_integers_fixed, without_fixed_columns
+from choquet_opt.solvers.slacks import Slacks
+
+FEASIBILITY = 1e-6
+_GRACE = 0.4
+"""Seconds past the deadline that rechecking an integer solution may take."""
 
 
 def checked(solver: Solver, program: Program, settings: Settings, solution: Solution) -> Solution:
-    """The solution with a feasible point, a valid bound and the status that they prove."""
-    if solution.x is None or solution.status in (Status.INFEASIBLE, Status.UNBOUNDED):
+    """The solution with a feasible point or none, a valid bound, and the status that those two prove.
+
+    Claims of infeasibility and unboundedness pass through. An accurate continuous solution costs a few products with
+    the matrix. An integer one may cost a continuous solve with its integers fixed, and another of the relaxation.
+    """
+    if solution.status in (Status.INFEASIBLE, Status.UNBOUNDED):
         return solution
-    x = np.clip(solution.x, program.lower, program.upper)
-    bound, slopes = solution.bound, solution.slopes
-    if not program.integer.any() and solution.duals is not None:
-        slopes = slopes or program.slopes(x, solution.duals)
-        bound = dual_bound(program, x, solution.duals, slopes)
-    proved = relative_gap(program.objective(x), bound) <= settings.tol
-    unproved = Status.CONVERGED if solution.status == Status.OPTIMAL else solution.status
-    return replace(solution, status=Status.OPTIMAL if proved else unproved, x=x, bound=bound, slopes=slopes)
+    tolerance = max(FEASIBILITY, solver.capabilities.tolerance)
+    claimed = solution.x
+    if claimed is not None and not np.isfinite(claimed).all():
+        solution = replace(solution, x=None, message="its point is not finite")
+    if program.integer.any():
+        solution = _integer(solver, program, settings, solution, tolerance)
+    else:
+        solution = _continuous(program, settings, solution, tolerance)
+    if solution.x is None:
+        message = solution.message or "it returned no point"
+        return replace(
+            solution, status=Status.LIMIT if solution.status == Status.LIMIT else Status.FAILED, message=message
+        )
+    objective = program.objective(solution.x)
+    if relative_gap(solution.bound, objective) > max(tolerance, settings.tol) and math.isfinite(solution.bound):
+        # Only an infeasible point can beat a valid bound.
+        status = Status.LIMIT if solution.status == Status.LIMIT else Status.FAILED
+        return replace(solution, status=status, x=None, message="its point is below the bound, so it is not feasible")
+    solution = replace(solution, bound=min(solution.bound, objective))
+    gap = relative_gap(objective, solution.bound)
+    if gap <= settings.tol:
+        return replace(solution, status=Status.OPTIMAL)
+    if solution.status == Status.OPTIMAL:
+        proof = f"the proved gap is {gap:.1e}, above tol={settings.tol:g}" if gap < math.inf else "no bound was proved"
+        return replace(solution, status=Status.CONVERGED, message="; ".join(filter(None, (solution.message, proof))))
+    return solution
+
+
+def violation(program: Program, x: Vector) -> float:
+    """The worst violation of a row, relative to the size of the terms in it. Infinite outside a curve's domain."""
+    if any((curve.argument(x) <= curve.function.domain_lower).any() for curve in program.curves):
+        return math.inf
+    activity = program.activity(x)
+    excess = np.maximum(program.row_lower - activity, activity - program.row_upper)
+    if not np.isfinite(activity).all():
+        return math.inf
+    if excess.max(initial=0.0) <= 0:
+        return 0.0
+    absolute = abs(program.rows)
+    unit = absolute @ np.ones(len(x))
+    size = absolute @ np.abs(x) + np.abs(activity) + np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
+    for curve in program.curves:
+        if curve.row_weights is not None:
+            size += curve.row_weights @ (1.0 + np.abs(curve.function.value(curve.argument(x))))
+    return float((excess / size).max())
+
+
+def _tidied(program: Program, x: Vector) -> Vector:
+    return Slacks.of(program).reset(program, np.minimum(np.maximum(x, program.lower), program.upper))
+
+
+def _continuous(program: Program, settings: Settings, solution: Solution, tolerance: float) -> Solution:
+    if solution.x is None:
+        return replace(solution, bound=-math.inf)
+    x = _tidied(program, solution.x)
+    solution = replace(solution, x=x, bound=-math.inf)
+    excess = violation(program, x)
+    if solution.duals is not None and np.isfinite(solution.duals).all() and excess < math.inf:
+        rushed = solution.status == Status.LIMIT and settings.deadline.expired
+        bound, duals, slopes = certify(
+            program, x, solution.duals, solution.slopes, math.inf if rushed else settings.tol
+        )
+        solution = replace(solution, bound=bound, duals=duals, slopes=slopes)
+    if excess > tolerance:
+        return replace(solution, x=None, message=f"its point violates a row by {excess:.1e} of the row's size")
+    return solution
+
+
+def _integer(solver: Solver, program: Program, settings: Settings, solution: Solution, tolerance: float) -> Solution:
+    extra = Settings(min(settings.tol, tolerance), Deadline(settings.deadline.remaining + _GRACE), settings.seed)
+    if solution.x is not None:
+        x = _integral_point(solver, program, extra, solution.x, tolerance)
+        message = "its point is not feasible once its integers are rounded" if x is None else solution.message
+        solution = replace(solution, x=x, message=message)
+    objective = math.inf if solution.x is None else program.objective(solution.x)
+    if math.isnan(solution.bound) or solution.bound > objective + tolerance * max(1.0, abs(objective)):
+        doubt = "the solver's bound was above a feasible point"
+    elif solution.bound > -math.inf and (size := leverage(program)) > MAX_LEVERAGE:
+        doubt = f"the solver's bound is not reliable with a big-M that acts like {size:.0e}: use a smaller one"
+    else:
+        return solution
+    relaxation = relaxed(program)
+    bound = _continuous(relaxation, extra, solver.solve(relaxation, extra), tolerance).bound
+    return replace(solution, bound=bound, message=doubt)
+
+
+def _integral_point(solver: Solver, program: Program, settings: Settings, x: Vector, tolerance: float) -> Vector | None:
+    """The best feasible point with the integers of `x` rounded. Where they nearly are, rounding up is tried too."""
+    x = np.clip(x, program.lower, program.upper)
+    nearest = np.where(program.integer, np.round(x) + 0.0, x)
+    fixed = with_integers_fixed(program, nearest)
+    tidied = _tidied(program, np.clip(nearest, fixed.lower, fixed.upper))
+    claimed = program.objective(x)
+    if violation(program, tidied) <= 1e-11 and relative_gap(program.objective(tidied), claimed) <= 1e-10:
+        return tidied
+    points = [tidied, completed(solver, fixed, settings)]
+    if _best(program, points, tolerance)[0] > claimed + tolerance * max(1.0, abs(claimed)):
+        # Weight trickled through integers near zero: pay for those in the rows that rounding broke.
+        broken = (program.activity(nearest) > program.row_upper) | (program.activity(nearest) < program.row_lower)
+        linking = broken & (abs(program.rows) @ (1.0 * program.integer) > 0)
+        above = np.where(program.activity(nearest) > program.row_upper, -1.0, 1.0) * linking
+        pushed = np.clip(nearest + np.sign(above @ program.rows), np.ceil(program.lower), np.floor(program.upper))
+        points.append(completed(solver, with_integers_fixed(program, pushed), settings))
+    return _best(program, points, tolerance)[1]
+
+
+def completed(solver: Solver, fixed: Program, settings: Settings) -> Vector | None:
+    """The solver's point for a program whose integers are fixed."""
+    x, free = fixed.lower.copy(), fixed.lower < fixed.upper
+    if free.any():
+        rest = solver.solve(without_fixed_columns(fixed), settings).x
+        if rest is None:
+            return None
+        x[free] = rest
+    return _tidied(fixed, x)
+
+
+def _best(program: Program, points: list[Vector | None], tolerance: float) -> tuple[float, Vector | None]:
+    feasible = [(program.objective(x), x) for x in points if x is not None and violation(program, x) <= tolerance]
+    return min(feasible, key=lambda pair: pair[0], default=(math.inf, None))

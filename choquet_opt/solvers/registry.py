@@ -61,8 +61,14 @@ def available(*, interfaces: bool = False) -> list[str]:
     return names
 
 
-def get(solver: str | Solver) -> Solver:
-    """The solver with this name, in any case. A solver object is returned as it is."""
+def is_known(name: str) -> bool:
+    """Whether this is the name of a solver, installed or not."""
+    interface, colon, _ = name.lower().partition(":")
+    return name.lower() in _BUILT_IN or bool(colon and interface in _INTERFACES)
+
+
+def get(solver: str | Solver, /, **options: Any) -> Solver:
+    """The solver with this name, in any case, and these native options. A solver object is returned as it is."""
     if not isinstance(solver, str):
         if isinstance(solver, type):
             raise UnsupportedModelError(f"solver must be an object, not a class: pass {solver.__name__}(...).")
@@ -75,7 +81,7 @@ def get(solver: str | Solver) -> Solver:
     name = solver.lower()
     interface, colon, native = name.partition(":")
     if colon and interface in _INTERFACES:
-        return solver_class(_INTERFACES[interface])(native)
+        return solver_class(_INTERFACES[interface])(native, **options)
     if name not in _BUILT_IN:
         raise UnsupportedModelError(
             f"solver {solver!r} is unknown.\n"
@@ -87,7 +93,7 @@ def get(solver: str | Solver) -> Solver:
             f"solver {solver!r} is not installed: run `pip install {entry.package}`.\n"
             f"Installed solvers: {', '.join(available())}."
         )
-    return solver_class(entry.class_name)(*entry.arguments)
+    return solver_class(entry.class_name)(*entry.arguments, **options)
 
 
 def choose(choice: str | Solver | None, needs: Needs, prefer: str | None = None) -> Solver:

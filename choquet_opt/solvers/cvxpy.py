@@ -1,0 +1,216 @@
+"""ECOS, SCS, Clarabel and any other solver that cvxpy drives."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.errors import UnsupportedModelError
+from choquet_opt.core.program import Program
+from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
+from choquet_opt.core.status import Status
+from choquet_opt.solvers.cvxpy_form import cvxpy_form
+from choquet_opt.solvers.duals import certify
+from choquet_opt.solvers.interrupts import call_in_child, handler_kept, interrupt_deferred
+from choquet_opt.solvers.trivial import OUT_OF_TIME, empty_rows, settled
+
+_QUADRATIC = frozenset({"squared", "squared_hinge", "huber"})
+_EXPONENTIAL = frozenset({"logistic", "log_gap"})
+_TOLERANCES = {"ECOS": 1e-6, "CLARABEL": 1e-6, "SCS": 1e-4}
+_STATUSES = {
+    "optimal": Status.OPTIMAL,
+    "optimal_inaccurate": Status.CONVERGED,
+    "user_limit": Status.LIMIT,
+    "infeasible": Status.INFEASIBLE,
+    "infeasible_inaccurate": Status.INFEASIBLE,
+    "unbounded": Status.UNBOUNDED,
+    "unbounded_inaccurate": Status.UNBOUNDED,
+}
+_TIME_LIMITS = {
+    "CBC": "maximumSeconds",
+    "CLARABEL": "time_limit",
+    "COPT": "TimeLimit",
+    "GUROBI": "TimeLimit",
+    "HIGHS": "time_limit",
+    "OSQP": "time_limit",
+    "SCIP": "limits/time",
+    "SCIPY": "time_limit",
+    "SCS": "time_limit_secs",
+}
+_ECOS_INTERRUPTED, _SCS_INTERRUPTED = -4, -5
+
+
+class Cvxpy:
+    """A solver by its cvxpy name, with its native options: `Cvxpy("ECOS", max_iters=50)`.
+
+    Options given here win over those derived from `tol` and the time limit. Every solve starts cold.
+    """
+
+    def __init__(self, solver: str, **options: Any) -> None:
+        self.solver, self.options = solver.upper(), options
+        if self.solver in _TOLERANCES:
+            self.name = self.solver.lower()
+            self.capabilities = Capabilities(_QUADRATIC | _EXPONENTIAL, True, tolerance=_TOLERANCES[self.solver])
+        else:
+            self.name = f"cvxpy:{self.solver}"
+            self.capabilities = self._declared()
+
+    def __repr__(self) -> str:
+        return f"Cvxpy({', '.join([repr(self.solver), *(f'{k}={v!r}' for k, v in self.options.items())])})"
+
+    @staticmethod
+    def installed() -> list[str]:
+        from cvxpy.reductions.solvers import defines
+
+        return [name for name in defines.INSTALLED_SOLVERS if name in defines.SOLVER_MAP_CONIC | defines.SOLVER_MAP_QP]
+
+    def _declared(self) -> Capabilities:
+        from cvxpy.constraints import SOC, ExpCone
+        from cvxpy.reductions.solvers import defines
+
+        self._require()
+        conic, quadratic = defines.SOLVER_MAP_CONIC.get(self.solver), defines.SOLVER_MAP_QP.get(self.solver)
+        cones = conic.SUPPORTED_CONSTRAINTS if conic else []
+        functions = _QUADRATIC if SOC in cones or quadratic else frozenset()
+        return Capabilities(
+            functions=functions | _EXPONENTIAL if ExpCone in cones else functions,
+            curved_rows=SOC in cones,
+            integers=(conic or quadratic).MIP_CAPABLE,
+            duals=self.solver not in ("SCIP", "CBC", "GLPK_MI", "ECOS_BB"),  # absent, or wrong for one-variable rows
+            tolerance=1e-4 if self.solver in ("OSQP", "PDLP", "PROXQP") else 1e-6,
+        )
+
+    def _require(self) -> None:
+        if self.solver not in self.installed():
+            raise UnsupportedModelError(
+                f"solver {self.name!r} is not installed: install its Python package.\n"
+                f"Solvers that cvxpy finds: {', '.join(self.installed())}."
+            )
+
+    def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
+        import cvxpy as cp
+
+        self._require()
+        if (solution := settled(program, settings)) is not None:
+            return solution
+        empty = empty_rows(program)  # an empty equality crashes ECOS
+        sides = np.where(empty, -np.inf, program.row_lower), np.where(empty, np.inf, program.row_upper)
+        form = cvxpy_form(replace(program, row_lower=sides[0], row_upper=sides[1]))
+        # SCS and ECOS refuse a problem without a constraint.
+        problem = cp.Problem(cp.Minimize(form.objective), form.constraints or [cp.Variable() >= 0])
+        try:
+            data, chain, inverse = problem.get_problem_data(self.solver, solver_opts=self._options(settings))
+            raw = self._run(problem, chain, data, self._options(settings), settings.deadline)
+            if raw is None:
+                return OUT_OF_TIME
+            answer = chain.invert(raw, inverse)
+        except cp.SolverError as error:
+            return Solution(Status.FAILED, message=str(error))
+
+        status = _STATUSES.get(answer.status, Status.FAILED)
+        if status in (Status.CONVERGED, Status.FAILED) and settings.deadline.remaining < 0.01:
+            status = Status.LIMIT
+        message = "" if status == Status.OPTIMAL else f"{self.solver} ended with {answer.status}"
+        solution = Solution(status, iterations=int(answer.attr.get("num_iters") or 0), message=message)
+        values = answer.primal_vars.get(form.x.id)
+        if values is None:
+            return solution
+        x = np.array(values, dtype=float).ravel()
+        if program.integer.any():
+            objective = program.objective(x)
+            return replace(solution, x=x, bound=self._integer_bound(answer, program, objective, settings.tol))
+        duals = form.duals(len(empty), answer.dual_vars or {}) if self.capabilities.duals else None
+        if duals is None or status == Status.LIMIT or not np.isfinite(program.objective(x)):
+            return replace(solution, x=x, duals=duals)
+        # Slopes read off an interior point are only as good as the root of its gap, which is too coarse for pricing.
+        _, duals, slopes = certify(program, x, duals, None, settings.tol)
+        return replace(solution, x=x, duals=duals, slopes=slopes)
+
+    def _options(self, settings: Settings) -> dict[str, Any]:
+        tight = min(1e-8, settings.tol / 100)
+        accuracy: dict[str, dict[str, Any]] = {
+            "ECOS": {"abstol": tight, "reltol": tight, "feastol": tight},
+            "CLARABEL": {"tol_gap_abs": tight, "tol_gap_rel": tight, "tol_feas": tight, "accept_unknown": True},
+            "SCS": {"eps_abs": settings.tol / 100, "eps_rel": settings.tol / 100},
+            "OSQP": {"eps_abs": settings.tol / 1000, "eps_rel": settings.tol / 1000, "max_iter": 100_000},
+            "HIGHS": {"mip_rel_gap": settings.tol / 2, "mip_abs_gap": settings.tol / 2, "random_seed": settings.seed},
+            "SCIPY": {"scipy_options": {"method": "highs", "mip_rel_gap": settings.tol / 2}},
+            "SCIP": {"limits/gap": 0.0},
+            "GUROBI": {"MIPGap": settings.tol / 2, "MIPGapAbs": settings.tol / 2, "Seed": settings.seed},
+        }
+        options = accuracy.get(self.solver, {})
+        seconds = max(settings.deadline.remaining, 1e-3)
+        if seconds < math.inf and self.solver != "ECOS" and not self.options.keys() & _TIME_LIMITS.values():
+            if self.solver not in _TIME_LIMITS:
+                raise UnsupportedModelError(
+                    f"solver {self.name!r} has no time limit option that this package knows. Leave out time_limit, "
+                    f"and pass the solver's own option instead: co.solvers.Cvxpy({self.solver!r}, option=seconds)."
+                )
+            options.get("scipy_options", options)[_TIME_LIMITS[self.solver]] = seconds
+        return options | self.options
+
+    def _run(self, problem: Any, chain: Any, data: dict[str, Any], options: dict[str, Any], deadline: Deadline) -> Any:
+        """The solver's raw answer, or `None` if it had to be killed at the deadline."""
+        if self.solver == "CLARABEL":
+            return _run_clarabel(chain.solver, data, options)
+        with handler_kept():
+            if self.solver == "ECOS" and _ecos_seconds(data, options) > deadline.remaining + 0.5:
+                raw = _run_ecos_in_child(data, options, deadline)
+            else:
+                raw = chain.solve_via_data(problem, data, solver_opts=options)
+        if (self.solver == "ECOS" and raw and raw["info"]["exitFlag"] == _ECOS_INTERRUPTED) or (
+            self.solver == "SCS" and raw["info"]["status_val"] == _SCS_INTERRUPTED
+        ):
+            raise KeyboardInterrupt
+        return raw
+
+    def _integer_bound(self, answer: Any, program: Program, objective: float, tol: float) -> float:
+        """cvxpy passes on no bound, so there is one only where we set the gap and the solver reached it."""
+        gap_was_set = self.solver in ("HIGHS", "SCIPY", "SCIP", "GUROBI") and not self.options
+        if answer.status != "optimal" or not gap_was_set:
+            return -math.inf
+        return objective - tol / 2 * max(1.0, abs(objective - program.constant))
+
+
+def _run_clarabel(interface: Any, data: dict[str, Any], options: dict[str, Any]) -> Any:
+    """As cvxpy does it, but with a callback through which Ctrl-C can stop the solve."""
+    import clarabel
+    from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import dims_to_solver_cones
+
+    width = len(data["c"])
+    quadratic = sparse.triu(data["P"], format="csc") if "P" in data else sparse.csc_array((width, width))
+    cones, native = (
+        dims_to_solver_cones(data["dims"]),
+        interface.parse_solver_opts(options.pop("verbose", False), options),
+    )
+    solver = clarabel.DefaultSolver(quadratic, data["c"], data["A"], data["b"], cones, native)
+    with interrupt_deferred() as pressed:
+        solver.set_termination_callback(lambda _: pressed.is_set())
+        return solver.solve()
+
+
+def _ecos_seconds(data: dict[str, Any], options: dict[str, Any]) -> float:
+    """A pessimistic time for ECOS, from the work of a factorisation that takes the short columns last of all."""
+    matrices = [data[key] for key in "GA" if data[key] is not None]
+    heights = sum(np.diff(matrix.indptr) for matrix in matrices)
+    widths = np.concatenate([np.bincount(matrix.indices) for matrix in matrices]).astype(float)
+    dense = float(np.count_nonzero(heights > 4))
+    flops = min(widths @ widths + dense**3 / 3, float(np.sum(np.square(heights, dtype=float))) + len(widths) ** 3 / 3)
+    return options.get("max_iters", 100) * (1e-9 * flops + 2e-7 * widths.sum() + 2e-6 * len(widths))
+
+
+def _run_ecos_in_child(data: dict[str, Any], options: dict[str, Any], deadline: Deadline) -> Any:
+    """ECOS has no time limit, so a solve that might overrun goes to a process that can be killed."""
+    import ecos
+    from cvxpy import SolverError
+    from cvxpy.reductions.solvers.conic_solvers.ecos_conif import dims_to_solver_dict
+
+    cone, equal = (None if data[key] is None else sparse.csc_matrix(data[key]) for key in "GA")
+    arguments = (data["c"], cone, data["h"], dims_to_solver_dict(data["dims"]), equal, data["b"])
+    try:
+        return call_in_child(ecos.solve, arguments, options | {"verbose": False}, deadline)
+    except RuntimeError as error:
+        raise SolverError(f"ECOS failed: {error}") from error

@@ -1,0 +1,80 @@
+"""Ctrl-C and deadlines for native code that minds neither."""
+
+import ctypes
+import math
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from choquet_opt.core.deadline import Deadline
+
+_get_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+_set_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
+_lock = threading.Lock()
+_saved: list[Any] = []
+
+_CHILD = "import pickle, sys; f, a, k = pickle.load(sys.stdin.buffer); pickle.dump(f(*a, **k), sys.stdout.buffer)"
+
+
+@contextmanager
+def handler_kept() -> Iterator[None]:
+    """Puts Python's Ctrl-C handler back once the last thread has left.
+
+    ECOS, SCS and SCIP each swap in a handler of their own and then restore the one they found. When two threads
+    overlap, the one found is not Python's, and Ctrl-C would be dead for the rest of the process.
+    """
+    with _lock:
+        _saved.append(_saved[0] if _saved else _get_handler(signal.SIGINT))
+    try:
+        yield
+    finally:
+        with _lock:
+            handler = _saved.pop()
+            if not _saved:
+                _set_handler(signal.SIGINT, handler)
+
+
+@contextmanager
+def interrupt_deferred() -> Iterator[threading.Event]:
+    """An event that Ctrl-C sets, for a native callback to poll. The signal is delivered on leaving."""
+    pressed = threading.Event()
+    if threading.current_thread() is not threading.main_thread() or not callable(signal.getsignal(signal.SIGINT)):
+        yield pressed
+        return
+    previous: Any = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if pressed.is_set():
+            previous(signal.SIGINT, None)
+
+
+def run(command: list[str], seconds: float, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes] | None:
+    """Runs a command, or kills it and gives `None` after so many seconds. Ctrl-C kills it too."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        try:
+            output, errors = process.communicate(stdin, timeout=seconds if seconds < math.inf else None)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            process.kill()
+            process.wait()
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def call_in_child(function: Callable[..., Any], arguments: tuple, options: dict[str, Any], deadline: Deadline) -> Any:
+    """The value of an importable function, computed in a new interpreter; `None` if the deadline comes first."""
+    code = f"import sys; sys.path[:] = {sys.path!r}; {_CHILD}"
+    done = run([sys.executable, "-c", code], deadline.remaining, pickle.dumps((function, arguments, options)))
+    if done is None:
+        return None
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+    return pickle.loads(done.stdout)

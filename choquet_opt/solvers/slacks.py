@@ -1,0 +1,53 @@
+"""Columns that stand in one row only, as the slacks of a piecewise-linear loss do."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.program import Program
+
+
+class Slacks(NamedTuple):
+    """Continuous columns with a cost ≥ 0, a lower bound, no upper bound, and one entry, which is in a row."""
+
+    columns: Indices
+    rows: Indices
+    entries: Vector
+
+    @classmethod
+    def of(cls, program: Program) -> "Slacks":
+        starts = program.rows.indptr
+        is_slack = (starts[1:] - starts[:-1] == 1) & (program.cost >= 0) & ~program.integer
+        is_slack &= (program.upper == np.inf) & (program.lower > -np.inf)
+        for curve in program.curves:
+            if is_slack.any():
+                is_slack &= abs(curve.matrix).sum(axis=0) == 0
+        columns = np.flatnonzero(is_slack)
+        columns = columns[program.rows.data[starts[columns]] != 0]
+        return cls(columns, program.rows.indices[starts[columns]], program.rows.data[starts[columns]])
+
+    def reset(self, program: Program, x: Vector) -> Vector:
+        """`x` with the cheapest slacks that satisfy their rows."""
+        if not len(self.columns):
+            return x
+        best = x.copy()
+        best[self.columns] = program.lower[self.columns]
+        activity = program.activity(best)
+        shortfall = np.minimum(np.maximum(activity, program.row_lower), program.row_upper) - activity
+        steps = shortfall[self.rows] / self.entries
+        useful = np.flatnonzero(steps > 0)
+        if np.bincount(self.rows[useful]).max(initial=0) > 1:
+            useful = useful[np.argsort(steps[useful] * program.cost[self.columns[useful]])]
+            useful = useful[np.unique(self.rows[useful], return_index=True)[1]]
+        best[self.columns[useful]] += steps[useful]
+        return np.where(np.abs(best - x) > 1e-13, best, x)  # rounding error must not turn a zero into a term
+
+    def dual_range(self, program: Program) -> tuple[Vector, Vector]:
+        """For each row, the duals that have the right sign and at which no slack pays."""
+        low = np.where(program.row_upper < np.inf, -np.inf, 0.0)
+        high = np.where(program.row_lower > -np.inf, np.inf, 0.0)
+        ends, rising = program.cost[self.columns] / self.entries, self.entries > 0
+        np.minimum.at(high, self.rows[rising], ends[rising])
+        np.maximum.at(low, self.rows[~rising], ends[~rising])
+        return low, high

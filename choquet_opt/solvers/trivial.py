@@ -1,0 +1,32 @@
+"""Programs that are settled without a solver. Several solvers crash on them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from choquet_opt.core.program import Program
+from choquet_opt.core.solver import Settings, Solution
+from choquet_opt.core.status import Status
+
+OUT_OF_TIME = Solution(Status.LIMIT, message="the time limit was reached")
+
+
+def empty_rows(program: Program) -> NDArray[np.bool_]:
+    empty = np.bincount(program.rows.indices[program.rows.data != 0], minlength=len(program.row_lower)) == 0
+    for curve in program.curves:
+        if curve.row_weights is not None:
+            empty &= np.diff(curve.row_weights.indptr) == 0
+    return empty
+
+
+def settled(program: Program, settings: Settings) -> Solution | None:
+    """The answer if there is no time, no column, or a bound or an empty row that cannot be met."""
+    if settings.deadline.expired:
+        return OUT_OF_TIME
+    lowest = np.where(program.integer, np.ceil(program.lower - 1e-9), program.lower)
+    if (lowest > program.upper + 1e-9 * program.integer).any() or (program.row_lower > program.row_upper).any():
+        return Solution(Status.INFEASIBLE, message="a lower bound is above its upper bound")
+    if (empty_rows(program) & ((program.row_lower > 1e-9) | (program.row_upper < -1e-9))).any():
+        return Solution(Status.INFEASIBLE, message="a row without entries cannot be met")
+    if not len(program.cost):
+        return Solution(Status.OPTIMAL, np.zeros(0), np.zeros(len(program.row_lower)))
+    return None
