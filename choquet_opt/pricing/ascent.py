@@ -40,15 +40,16 @@ class Ascent:
         search = _Search(problem, exponent_grid(problem, self.name), Landscape.of(problem), deadline, rng)
         wanted = problem.max_columns or self.columns
         for starts, steps in _EFFORTS:
-            terms = search.grid.round(search.climb(*search.starts(math.ceil(starts * self.effort)), steps))
-            if not (problem.cost_up.is_constant and problem.cost_down.is_constant):
-                terms = search.walk(terms)
-            if len(found := search.dissimilar(terms, wanted)):
+            peaks, scores = search.climb(*search.starts(math.ceil(starts * self.effort)), steps)
+            terms = search.grid.round(peaks)
+            if len(found := search.dissimilar(terms if search.costs_are_flat else search.walk(terms), wanted)):
                 return Priced(found)
         # Where the multipliers cancel point by point, as for contradictory rows, no search is needed for a proof.
         if (bound := crude_bound(problem, search.grid, search.landscape)) <= problem.threshold + 1e-9:
             return Priced(found, bound)
-        return Priced(search.dissimilar(search.walk(terms), wanted))
+        # A peak that pays may still have a neighbour on the grid that does, though the nearest does not.
+        promising = problem.price(terms, scores) > problem.threshold + problem.tolerance
+        return Priced(search.dissimilar(search.walk(terms[promising]), wanted))
 
 
 def exponent_grid(problem: PricingProblem, pricer: str) -> ExponentGrid:
@@ -72,6 +73,10 @@ class _Search:
     @property
     def reach(self) -> float:
         return max(self.grid.room, 1) / self.grid.T
+
+    @property
+    def costs_are_flat(self) -> bool:
+        return self.problem.cost_up.is_constant and self.problem.cost_down.is_constant
 
     def price(self, terms: Terms) -> Vector:
         """The price of each term. A listed one that seems to pay has its weight at a bound, and is ruled out."""
@@ -103,8 +108,8 @@ class _Search:
         kept = np.argsort(-merit)[: len(active) + count]
         return points[kept], signs[kept]
 
-    def climb(self, points: Matrix, signs: Vector, steps: int) -> Matrix:
-        """Projected gradient ascent on sign · score, with a Barzilai–Borwein step for each point."""
+    def climb(self, points: Matrix, signs: Vector, steps: int) -> tuple[Matrix, Vector]:
+        """Projected gradient ascent on sign · score, with Barzilai–Borwein steps. Gives the ends and their scores."""
         scores, gradients = self.landscape.score_and_gradient(points)
         values, slopes = signs * scores, signs[:, None] * gradients
         lengths = 0.5 * self.reach / (np.abs(slopes).max(axis=1) + 1e-100)
@@ -127,7 +132,7 @@ class _Search:
             np.copyto(points, trials, where=better[:, None])
             np.copyto(slopes, gradients, where=better[:, None])
             np.maximum(values, scores, out=values)
-        return points
+        return points, signs * values
 
     def walk(self, terms: Terms) -> Terms:
         """The terms, and where the best of them get to on the grid itself, judged by the price with its term costs."""
@@ -136,9 +141,8 @@ class _Search:
         best = np.argsort(-np.where(prices > -math.inf, prices, math.inf))[:_WALKERS]  # those ruled out are on hills
         walkers, prices = terms[best], prices[best]
         seen = [terms]
-        plain = self.problem.cost_up.is_constant and self.problem.cost_down.is_constant
         while len(walkers) and not self.deadline.expired:
-            trials = self._neighbours(walkers, 1 if plain else self.grid.room)
+            trials = self._neighbours(walkers, 1 if self.costs_are_flat else self.grid.room)
             flat = trials.reshape(-1, self.grid.n_features)
             inside = self.grid.contains(flat)
             trial_prices = np.full(len(flat), -math.inf)
@@ -169,8 +173,12 @@ class _Search:
         prices = self.price(terms)
         order = np.argsort(-prices)[: np.count_nonzero(prices > self.problem.threshold + self.problem.tolerance)]
         terms = terms[order]
-        chosen: list[Vector] = []
-        while len(terms) and len(chosen) < count:
-            chosen.append(terms[0])
-            terms = terms[np.abs(terms - terms[0]).sum(axis=1) > _SPACING * self.reach]
-        return np.array(chosen).reshape(-1, self.grid.n_features)
+        squares = np.einsum("ij,ij->i", terms, terms)
+        close = squares[:, None] + squares - 2 * terms @ terms.T <= (_SPACING * self.reach) ** 2
+        chosen: list[int] = []
+        covered = np.zeros(len(terms), dtype=bool)
+        for candidate in range(len(terms)):
+            if len(chosen) < count and not covered[candidate]:
+                chosen.append(candidate)
+                covered |= close[candidate]
+        return terms[chosen]

@@ -27,7 +27,7 @@ class Exact:
     The work doubles with each feature whose exponent may take both signs. A small set is enumerated instead.
     """
 
-    columns: int = 10
+    columns: int = 30
     name = "exact"
     tolerance = 1e-3
 

@@ -1,6 +1,7 @@
 """The score of a monomial as a smooth function of its exponents."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,23 +54,30 @@ class Landscape:
     def score_and_gradient(self, terms: Terms) -> tuple[Vector, Matrix]:
         return self._sums(terms, gradient=True)
 
+    @cached_property
+    def _logs_by_feature(self) -> Matrix:
+        return np.ascontiguousarray(self.logs.T)
+
+    @cached_property
+    def _weighted_logs(self) -> Matrix:
+        return self.logs * self.weights[:, None]
+
     def _sums(self, terms: Terms, gradient: bool) -> tuple[Vector, Matrix]:
         scores, gradients = np.zeros(len(terms)), np.zeros(terms.shape)
         height = max(64, _BLOCK_ENTRIES // max(len(terms), 1))
         for first in range(0, len(self.logs), height):
             rows = slice(first, first + height)
-            logs, weights, tilts = self.logs[rows], self.weights[rows], self.tilts[rows]
-            values = terms @ logs.T
+            values, tilts = terms @ self._logs_by_feature[:, rows], self.tilts[rows]
             np.exp(values, out=values)
-            scores += values @ weights
+            scores += values @ self.weights[rows]
             if gradient:
-                gradients += values @ (logs * weights[:, None])
+                gradients += values @ self._weighted_logs[rows]
             if len(tilts):
                 tilted = values[:, : len(tilts)]
                 pull = tilted @ tilts
                 scores += (pull * terms).sum(axis=1)
                 if gradient:
-                    gradients += pull + (tilted * (terms @ tilts.T)) @ logs[: len(tilts)]
+                    gradients += pull + (tilted * (terms @ tilts.T)) @ self.logs[rows][: len(tilts)]
         return scores, gradients
 
 

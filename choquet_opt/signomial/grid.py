@@ -156,18 +156,28 @@ class ExponentGrid:
 
     def project(self, points: Matrix) -> Matrix:
         """The nearest points within the bounds and the L1 ball, off the grid. Only the largest features are kept."""
+        return (self.base + self._projected_steps(points)) / self.T
+
+    def _projected_steps(self, points: Matrix) -> Matrix:
+        """The projection, in steps from `base`."""
         offset = points * self.T - self.base
-        size, cap = np.abs(offset), np.where(offset > 0, self.upper - self.base, self.base - self.lower)
+        size = np.abs(offset)
+        cap = np.where(offset > 0, self.upper - self.base, self.base - self.lower) if self._box_binds else None
         if self.max_features < self.n_features:
-            merit = np.where(self.base != 0, np.inf, np.minimum(size, cap))
+            merit = np.where(self.base != 0, np.inf, size if cap is None else np.minimum(size, cap))
             np.put_along_axis(size, np.argsort(-merit, axis=1)[:, self.max_features :], 0.0, axis=1)
-        size = np.minimum(np.maximum(size - _water_level(size, cap, self.room), 0.0), cap)
-        return (self.base + np.copysign(size, offset)) / self.T
+        size -= _water_level(size, cap, self.room)
+        np.maximum(size, 0.0, out=size)
+        return np.copysign(size if cap is None else np.minimum(size, cap), offset)
+
+    @cached_property
+    def _box_binds(self) -> bool:
+        return bool(min((self.upper - self.base).min(), (self.base - self.lower).min()) < self.room)
 
     def round(self, points: Matrix) -> Terms:
         """A member near each row."""
         points = np.asarray(points, dtype=float)
-        offset = self.project(points) * self.T - self.base
+        offset = self._projected_steps(points)
         size = np.abs(offset)
         steps = np.rint(size)
         excess = steps.sum(axis=1, keepdims=True) - self.room
@@ -188,12 +198,11 @@ def _steps_within(scaled: Matrix) -> Indices:
     return np.floor(scaled + _SLACK + 1e-14 * np.abs(scaled)).astype(np.int64)
 
 
-def _water_level(size: Matrix, cap: Matrix, total: int) -> Matrix:
+def _water_level(size: Matrix, cap: Matrix | None, total: int) -> Matrix:
     """For each row, the least level ≥ 0 at which Σ clip(size − level, 0, cap) ≤ total."""
-    if np.all((cap >= total) | (cap == 0)):
-        ordered = np.sort(size * (cap > 0), axis=1)[:, ::-1]
-        levels = (ordered.cumsum(axis=1) - total) / np.arange(1, size.shape[1] + 1)
-        return levels.max(axis=1, keepdims=True, initial=0.0)
+    if cap is None:
+        sums = np.sort(size, axis=1).T[::-1].cumsum(axis=0)
+        return ((sums - total) / np.arange(1.0, len(sums) + 1)[:, None]).max(axis=0, initial=0.0)[:, None]
     # The sum is piecewise linear in the level, with a knot where each entry leaves 0 and where it meets its cap.
     knots = np.hstack([size, size - cap])
     order = np.argsort(-knots, axis=1, kind="stable")
