@@ -1,0 +1,112 @@
+"""Where the table lies in a grid of cells: below any title, with or without a header."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from choquet_opt.core.errors import DataError
+from choquet_opt.tables.values import is_missing, looks_numeric
+
+TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average):?")
+
+
+def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> pd.DataFrame:
+    """The rows of data under their column names, still as text. Whatever is skipped goes into `notes`."""
+    filled = cells.notna() & (cells != "")
+    cells, filled = cells[filled.any(axis=1)], filled[filled.any(axis=1)]
+    if cells.empty:
+        return pd.DataFrame()
+    counts = filled.sum(axis=1)
+    usual = int(counts.quantile(0.75, interpolation="higher"))
+
+    lines = list(cells.index)
+
+    def is_prose(line: int) -> bool:
+        words = cells.loc[line][filled.loc[line]].tolist()
+        is_comment = str(words[0]).startswith("#") and len(words) != usual
+        below = cells.loc[lines[1]][filled.loc[lines[1]]]
+        is_above_header = len(words) < usual == len(below) and not any(map(looks_numeric, below))
+        is_short = len(words) <= usual / 2 or (is_above_header and cells.loc[line].isna().any())
+        return is_comment or (is_short and not looks_numeric(words[0]))
+
+    while len(lines) > 1 and is_prose(lines[0]):
+        notes.append(f"skipped line {lines[0]} as a title: {_shown(cells.loc[lines.pop(0)])}")
+    while (
+        len(lines) > 1
+        and usual > 2
+        and counts[lines[-1]] == 1
+        and _is_footnote(cells.loc[lines[-1]], filled.loc[lines[-1]])
+    ):
+        notes.append(f"skipped line {lines[-1]} as a footnote: {_shown(cells.loc[lines.pop()])}")
+    cells = cells.loc[lines, filled.loc[lines].any()]
+    _refuse_ragged(cells)
+
+    first, body = cells.iloc[0], cells.iloc[1:]
+    if _has_header(first, body) if header is None else header:
+        repeats = (body == first).all(axis=1)
+        notes += [f"skipped line {line}, which repeats the header" for line in body.index[repeats]]
+        cells, names = body[~repeats], _names(first)
+        if len(cells) > 1 and all(map(_could_be_unit, cells.iloc[0])):
+            notes.append(f"skipped line {cells.index[0]} as a row of units: {_shown(cells.iloc[0])}")
+            cells = cells.iloc[1:]
+    else:
+        names = [f"column_{place}" for place in range(1, cells.shape[1] + 1)]
+        notes.append(f"found no header, so the columns are column_1 to {names[-1]}")
+    if len(cells) > 2 and any(
+        TOTAL.fullmatch(str(c)) and (cells[k] == c).sum() == 1 for k, c in cells.iloc[-1].items()
+    ):
+        raise DataError(f"line {cells.index[-1]} looks like a row of totals ({_shown(cells.iloc[-1])}); remove it")
+    return cells.set_axis(names, axis=1).rename_axis("line")
+
+
+def _is_footnote(row: pd.Series, filled: pd.Series) -> bool:
+    text = str(row[filled].iloc[0])
+    return text.startswith("#") or (" " in text and not looks_numeric(text))
+
+
+def _could_be_unit(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(re.fullmatch(r"-?|\[.*\]|\(\D*\)", cell))
+
+
+def _refuse_ragged(cells: pd.DataFrame) -> None:
+    widths = cells.notna().sum(axis=1)
+    usual = int(widths.mode().iloc[0])
+    if len(odd := widths[widths != usual]):
+        raise DataError(
+            f"line {odd.index[0]} has {odd.iloc[0]} cells where most have {usual}: {_shown(cells.loc[odd.index[0]])}. "
+            "Complete the row, or quote cells that hold the separator."
+        )
+
+
+def _has_header(first: pd.Series, body: pd.DataFrame) -> bool:
+    sample = body.iloc[:500]
+    present = sample.mask(sample.map(is_missing))
+    numeric = [
+        place for place, column in present.items() if sum(map(looks_numeric, column.dropna())) > 0.9 * column.count()
+    ]
+    if any(not looks_numeric(first[place]) and not is_missing(first[place]) for place in numeric):
+        return True
+    if not len(body):
+        return not any(map(looks_numeric, first))
+    texts = [place for place in first.index if place not in numeric]
+    if not numeric:
+        return sum((body[place] == first[place]).any() for place in texts) <= len(texts) / 2
+    repeating = [place for place in texts if present[place].nunique() < present[place].count() / 10]
+    if any(not (body[place] == first[place]).any() for place in repeating):
+        raise DataError(
+            f"line {first.name} may be a header or data: {_shown(first)}. Say whether the file has a header."
+        )
+    return False
+
+
+def _names(first: pd.Series) -> list[str]:
+    names = [" ".join(str(cell).split()) or f"column_{place}" for place, cell in enumerate(first, 1)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise DataError(f"the header on line {first.name} has more than one column named {repeated[0]!r}; rename one")
+    return names
+
+
+def _shown(row: Any) -> str:
+    text = ", ".join(str(cell) for cell in row.dropna() if cell != "")
+    return repr(text if len(text) <= 70 else text[:67] + "...")

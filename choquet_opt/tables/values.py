@@ -1,0 +1,101 @@
+"""Cells of text as numbers, gaps and categories."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from choquet_opt.core.errors import DataError
+
+MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "–", "—", "."}
+SPACES = "[ \u00a0\u202f'’]"
+
+
+def _pattern(mark: str, group: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d{{0,2}}(?:{SPACES}\d{{3}})+"
+    return re.compile(rf"[-+−]?(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+
+
+NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+DECORATED = re.compile(r"[-+−(]?\s*[$€£¥]?\s*[-+−]?\d[\d.,\s]*[%$€£¥]?\)?-?")
+MOST_LEVELS = 10
+"""A column with more distinct numbers than this is numeric, and any text in it is a slip."""
+
+
+def is_missing(cell: Any) -> bool:
+    return cell.lower() in MISSING if isinstance(cell, str) else bool(pd.isna(cell))
+
+
+def looks_numeric(cell: Any) -> bool:
+    return not isinstance(cell, str) or bool(
+        DECORATED.fullmatch(cell) or any(p.fullmatch(cell) for p in NUMBER.values())
+    )
+
+
+def typed(cells: pd.DataFrame, decimal: str | None, comma_is_likely: bool) -> pd.DataFrame:
+    """Each column as numbers or as text. One decimal mark holds for the whole table."""
+    distinct = {name: [cell for cell in column.unique() if not is_missing(cell)] for name, column in cells.items()}
+    decimal = decimal or _decimal_mark(cells, distinct, comma_is_likely)
+    columns = {name: _column(column, distinct[name], decimal) for name, column in cells.items()}
+    return pd.DataFrame(columns, index=cells.index)
+
+
+def _decimal_mark(cells: pd.DataFrame, distinct: dict[Any, list[Any]], comma_is_likely: bool) -> str:
+    votes, doubtful = {".": 0, ",": 0}, None
+    for name, values in distinct.items():
+        marked = [cell for cell in values if isinstance(cell, str) and ("," in cell or "." in cell)]
+        for cell in marked[:2000] if all(map(looks_numeric, values[:20])) else ():
+            readings = [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(cell)]
+            if len(readings) == 1:
+                votes[readings[0]] += 1
+            elif readings and ("," in cell or comma_is_likely):
+                doubtful = doubtful or (name, cell)
+    if doubtful and not any(votes.values()):
+        name, cell = doubtful
+        raise DataError(
+            f"{cell!r} in column {name!r}, line {_line(cells[name], cell)}, could have a decimal mark or a thousands "
+            "separator. Say which decimal mark the file uses."
+        )
+    return "," if votes[","] > votes["."] else "."
+
+
+def _column(column: pd.Series, values: list[Any], decimal: str) -> pd.Series:
+    numbers = {cell: number for cell in values if (number := _number(cell, decimal)) is not None}
+    words = [cell for cell in values if cell not in numbers]
+    if not words:
+        series = column.map(numbers).astype(float)
+        whole = series.notna().all() and (series % 1 == 0).all() and series.abs().max() < 2**53
+        return series.astype(np.int64) if whole else series
+    where = f"column {column.name!r} holds {words[0]!r} on line {_line(column, words[0])}"
+    if all(map(looks_numeric, words)):
+        raise DataError(
+            f"{where}, which is not a plain number with the decimal mark {decimal!r}; remove units and symbols"
+        )
+    text_share = column.isin(words).sum() / column.isin(values).sum()
+    if text_share < 0.1 or (len(numbers) > MOST_LEVELS and text_share < 0.5):
+        raise DataError(f"{where}, among numbers; correct it, or leave the cell empty if it is missing")
+    # Spellings that differ only in letter case are one category, under the commonest of them.
+    spelling: dict[str, str] = {}
+    for cell in column[column.isin(values)].value_counts().index:
+        spelling.setdefault(str(cell).casefold(), str(cell))
+    texts = column.map({cell: spelling[str(cell).casefold()] for cell in values})
+    return texts.astype("category") if numbers and len(numbers) <= MOST_LEVELS and len(words) <= MOST_LEVELS else texts
+
+
+def _number(cell: Any, decimal: str) -> float | None:
+    if not isinstance(cell, str):
+        return float(cell)
+    if not NUMBER[decimal].fullmatch(cell):
+        return None
+    return float(cell.translate(_PLAIN[decimal]))
+
+
+def _line(column: pd.Series, cell: Any) -> int:
+    return int((column == cell).idxmax())
+
+
+_PLAIN = {
+    mark: str.maketrans({mark: ".", "−": "-", **dict.fromkeys(group + SPACES[1:-1])})
+    for mark, group in ((".", ","), (",", "."))
+}

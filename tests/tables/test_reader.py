@@ -1,0 +1,107 @@
+"""A file as people save it gives the clean file's table, or a message that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import choquet_opt as co
+from choquet_opt.tables import read_table
+
+CLEAN = "Größe,income,garden\n171.5,1200,yes\n-0.25,35000,no\n160,7,yes\n"
+EXPECTED = {"Größe": [171.5, -0.25, 160], "income": [1200, 35000, 7], "garden": ["yes", "no", "yes"]}
+GERMAN = "Größe;income;garden\r\n171,5;1.200;yes\r\n-0,25;35.000;no\r\n160;7;yes\r\n"
+SAME = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "german excel": GERMAN.encode("cp1252"),
+    "separator hint": ("sep=;\r\n" + GERMAN).encode(),
+    "title and footnote": ("Houses, 2020\n\n" + CLEAN + "\nSource: own survey\n").encode(),
+    "padded title": ("Houses;;\n;;\n" + GERMAN).encode(),
+    "empty rows and columns": CLEAN.replace("\n", ",\n,,,\n").encode(),
+    "spaces and case": CLEAN.replace(",", " , ").replace("7 , yes", "7 , YES").encode(),
+    "thousands": CLEAN.replace("35000", '"35,000"').encode(),
+    "aligned": CLEAN.replace(",", "   ").encode(),
+    "units": CLEAN.replace("garden\n", "garden\n[cm],(EUR),-\n").encode(),
+    "old mac": CLEAN.replace("\n", "\r").encode(),
+}
+
+
+def read(tmp_path, content, name="data.csv", **options):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(tmp_path / name, **options)
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_each_form_gives_the_clean_table(tmp_path, form):
+    assert read(tmp_path, SAME[form]).to_dict("list") == EXPECTED
+
+
+def test_what_is_skipped_is_noted_and_rows_keep_their_lines(tmp_path):
+    table = read(tmp_path, SAME["title and footnote"])
+    assert table.index.tolist() == [4, 5, 6]
+    assert [note.split(":")[0] for note in table.attrs["notes"]] == [
+        "skipped line 1 as a title",
+        "skipped line 8 as a footnote",
+    ]
+
+
+@pytest.mark.parametrize("content", ["1,2,?\n3,NA,5.5\n", "acme,2,?\nzeta,NA,5.5\n"])
+def test_a_headerless_file_keeps_its_first_row_and_its_gaps(tmp_path, content):
+    table = read(tmp_path, content, "machine.data")
+    assert list(table.columns) == ["column_1", "column_2", "column_3"]
+    np.testing.assert_array_equal(table.iloc[:, 1:], [[2, np.nan], [np.nan, 5.5]])
+
+
+def test_a_table_of_words_has_a_header_only_if_its_first_row_does_not_recur(tmp_path):
+    rows = "low,2,bad\nhigh,5more,good\nlow,2,good\n"
+    assert read(tmp_path, rows).shape == (3, 3)
+    assert read(tmp_path, "price,doors,class\n" + rows)["doors"].tolist() == ["2", "5more", "2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "fragment"),
+    [
+        ("a;b\n1.200;3\n4.500;2\n", "'1.200' in column 'a', line 2.*decimal mark"),
+        ("a,b\n1,2\n3\n4,5\n", "line 3 has 1 cells"),
+        ("a,b\n" + "1,2\n" * 20 + "about 3,2\n", "'about 3' on line 22"),
+        ("a,b\n10%,2\n20%,3\n", "'10%' on line 2"),
+        ("a,b\nx,1\ny,2\nz,3\nTotal,6\n", "line 5.*totals"),
+        ("a,a\n1,2\n", "more than one column named 'a'"),
+        ("a,b\n", "no rows"),
+        ("", "no rows"),
+        (b"\x00\x81\x8d\x00\x01", "not text"),
+    ],
+)
+def test_what_is_ambiguous_or_broken_gets_a_message(tmp_path, content, fragment):
+    with pytest.raises(co.DataError, match=fragment):
+        read(tmp_path, content)
+
+
+def test_options_settle_what_the_file_leaves_open(tmp_path):
+    assert read(tmp_path, "a;b\n1.200;3\n", decimal=",")["a"].tolist() == [1200]
+    assert read(tmp_path, "a;b\n1.200;3\n", decimal=".")["a"].tolist() == [1.2]
+    assert list(read(tmp_path, "2019,2020\n1,2\n", header=True).columns) == ["2019", "2020"]
+    assert list(read(tmp_path, "цена,b\n1,2\n".encode("cp1251"), encoding="cp1251").columns) == ["цена", "b"]
+
+
+def test_spreadsheets_and_parquet(tmp_path):
+    frame = pd.DataFrame(EXPECTED)
+    frame.to_parquet(tmp_path / "data.parquet")
+    assert read_table(tmp_path / "data.parquet").to_dict("list") == EXPECTED
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        frame.to_excel(book, sheet_name="houses", index=False, startrow=2, startcol=1)
+        book.sheets["houses"]["A1"] = "Houses"
+        frame[:2].to_excel(book, sheet_name="old", index=False)
+    assert read_table(tmp_path / "data.xlsx", sheet="houses").to_dict("list") == EXPECTED
+    with pytest.raises(co.DataError, match="'houses', 'old'"):
+        read_table(tmp_path / "data.xlsx")
+
+
+def test_arff_keeps_categories_and_gaps(tmp_path):
+    header = "% credit\n@relation r\n@attribute 'size' real\n@attribute grade {'low','high'}\n@data\n"
+    table = read(tmp_path, header + "1.5,'high'\n?,?\n", "data.arff")
+    assert table.iloc[0].tolist() == [1.5, "high"]
+    assert table.iloc[1].isna().all()
+    with pytest.raises(co.DataError, match="ARFF"):
+        read(tmp_path, header + "1.5,'other'\n", "data.arff")
