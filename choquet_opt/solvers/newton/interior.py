@@ -48,10 +48,12 @@ class InteriorPoint:
         self.system = system_for(curves.matrices, canonical(point.jacobian) if self.rows.bends else point.jacobian)
         solve_flops = 5e6 + 15 * len(point.x) ** 2 + 2000 * (len(point.z) + self.count) + 30 * curves.entries
         self.corrections = min(most_corrections, int(self.system.flops / (2 * solve_flops)))
-        self.ridge = (100.0 * point.reach * self.rows.units) ** -2
+        self.horizon = 100.0 * point.reach
+        """The distance, in units of the columns, at which the ridge matches the barrier."""
         self.row_scale = FEASIBILITY * (1.0 + np.abs(self.rows.rhs))
         self.patience = WARM_PATIENCE if point.is_warm else PATIENCE
         self.softness = 1e-11
+        self.dx = np.zeros(len(point.x))
         self.damping = 0.0
         self.depth = 1e-4
         """The share of the allowed gap below which μ is not driven."""
@@ -145,14 +147,27 @@ class InteriorPoint:
     def _divergence(self) -> Status | None:
         """Unbounded if a feasible point has run off; infeasible if the multipliers are close to a Farkas ray."""
         point, units = self.point, self.rows.units
-        if point.objective < -1e11 * point.force * point.reach and self._is_feasible():
+        size = max(float((point.sizes / units).max()), point.reach)
+        if size > 1e3 * point.reach and self._is_feasible() and self._falls_for_ever(size):
             return Status.UNBOUNDED
         if self.infeasibility > 1.0 and np.abs(point.y).max() > 1e6 * point.force:
             violation = point.residual @ point.y - point.gap
-            size = max(float((point.sizes / units).max()), point.reach)
             if violation > 1e5 * size * (np.abs(point.y @ point.jacobian) @ units):
                 return Status.INFEASIBLE
         return None
+
+    def _falls_for_ever(self, size: float) -> bool:
+        """Whether the last step is a feasible ray, along which the objective keeps its slope far beyond the point."""
+        point, curves = self.point, self.curves
+        ray = self.dx / np.abs(self.dx / self.rows.units).max()
+        moved = point.jacobian @ ray
+        moved[self.count :] = -np.abs(moved[self.count :])
+        if not moved.min(initial=0.0) > -1e-8:
+            return False
+        dz, linear = curves.times(ray), float(self.program.cost @ ray)
+        dz[np.abs(dz) < 1e-8] = 0.0
+        far_slope = linear + float((point.weights * curves.slope(point.z + 1e6 * size * dz)) @ dz)
+        return far_slope < -1e-6 * point.force
 
     def _step(self) -> None:
         point, curves, count = self.point, self.curves, self.count
@@ -169,7 +184,8 @@ class InteriorPoint:
         give = room[:count] / point.y[:count]
         room[:count] += point.s
         weights /= room
-        self.system.factor(curvatures, weights, (point.gap / count if count else 1e-6 * self.allowed) * self.ridge)
+        mu = point.gap / count if count else 1e-6 * self.allowed
+        self.system.factor(curvatures, weights, mu / (self.horizon * self.rows.units) ** 2)
 
         dx, ds, dy, primal, dual = Directions(point, self.system, curvatures, give).best(
             self.depth * self.allowed, 0 if self.damping else self.corrections
@@ -179,12 +195,15 @@ class InteriorPoint:
             dz -= point.shift
         moved = ds + point.residual[:count] - give * dy[:count]
         length = self._search(dz, primal, float(curvatures @ (dz * dz)), float(weights[:count] @ (moved * moved)))
-        point.x = point.x + length * dx
+        point.x, self.dx = point.x + length * dx, dx
         point.s = point.s + length * ds
         point.y = point.y + (dual if length == primal else min(dual, length)) * dy
         if point.shift is not None:
             point.shift = None if length == 1.0 else point.shift * (1.0 - length)
+        before = point.objective
         point.evaluate()
+        if point.objective < before - 0.01 * abs(before):  # travel that pays is not running off
+            self.horizon = max(self.horizon, 100.0 * float((point.sizes / self.rows.units).max()))
         if self.rows.bends:
             self.system = system_for(curves.matrices, canonical(point.jacobian))
 
