@@ -27,9 +27,10 @@ class Exact:
     The work doubles with each feature whose exponent may take both signs. A small set is enumerated instead.
     """
 
-    columns: int = 30
+    columns: int = Ascent.columns
     name = "exact"
     tolerance = 1e-3
+    generation = Ascent.generation
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):

@@ -17,7 +17,7 @@ def read_points(X: Matrix, names: Sequence[str], *, by_name: bool, needed: NDArr
     if isinstance(X, pd.DataFrame) and by_name:
         labels = [str(label) for label in X.columns]
         points = np.ones((len(X), len(names)), order="F")
-        for i in np.flatnonzero(needed):
+        for i in np.flatnonzero(needed).tolist():
             if labels.count(names[i]) != 1:
                 raise DataError(f"X needs exactly one column named {names[i]!r}, but has the columns {labels}.")
             points[:, i] = _numbers(X.iloc[:, labels.index(names[i])], f"Column {names[i]!r}")

@@ -45,7 +45,7 @@ class Signomial:
         merged: dict[tuple[float, ...], float] = {}
         for term, weight in zip(exponents[weights != 0].tolist(), weights[weights != 0].tolist(), strict=True):
             merged[tuple(term)] = merged.get(tuple(term), 0.0) + weight
-        self.bias = float(_finite("bias", bias)) + merged.pop((0.0,) * width, 0.0)
+        self.bias = _scalar("bias", bias) + merged.pop((0.0,) * width, 0.0)
         merged = {term: weight for term, weight in merged.items() if weight}
         self.exponents: Matrix = np.array(list(merged)).reshape(len(merged), width) + 0.0
         self.weights: Vector = np.array(list(merged.values()), dtype=float)
@@ -192,7 +192,7 @@ class Signomial:
         keys = ("exponents", "weights", "bias", "names", "shift", "floor")
         if missing := [key for key in keys if key not in data]:
             raise DataError(f"This is not the output of Signomial.to_dict(): it lacks {missing}.")
-        exponents = data["exponents"] if len(data["exponents"]) else np.empty((0, np.size(data["shift"])))
+        exponents = data["exponents"] if np.size(data["weights"]) else np.empty((0, np.size(data["shift"])))
         return cls(exponents, *(data[key] for key in keys[1:]))
 
     def __str__(self) -> str:
@@ -225,6 +225,12 @@ def _finite(name: str, value: Matrix) -> Matrix:
     if not np.isfinite(array).all():
         raise DataError(f"{name} must be finite, but holds NaN or an infinity.")
     return array
+
+
+def _scalar(name: str, value: float) -> float:
+    if (array := _finite(name, value)).ndim:
+        raise DataError(f"{name} must be one number, not of shape {array.shape}.")
+    return float(array)
 
 
 def _per_feature(name: str, value: Matrix, width: int) -> Vector:

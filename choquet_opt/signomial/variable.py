@@ -155,7 +155,8 @@ class SignomialVariable(FunctionVariable):
                 "needs finite values above 0; shift or rescale the column, say to [1, 10], or use an estimator"
             )
         spread = np.maximum(np.log(points.max(axis=0)), -np.log(points.min(axis=0)))
-        if isinstance(grid := self._terms, ExponentGrid):
+        if isinstance(self._terms, ExponentGrid):
+            grid = self._terms
             reach = min(grid.radius * spread.max(), np.maximum(grid.upper, -grid.lower) @ spread) / grid.T
         else:
             reach = (np.abs(self._terms) @ spread).max()
