@@ -7,7 +7,7 @@ import cvxpy as cp
 import highspy
 import numpy as np
 import pytest
-from choquet_opt.solvers.pulp import cbc_path
+from choquet_opt.solvers.cbc import executable
 
 import choquet_opt as co
 
@@ -15,12 +15,12 @@ import choquet_opt as co
 def linear_models(lev, bupa):
     signomial = co.sscr(*bupa, exponents=co.ExponentSet(T=1))
     odd = co.Variable("end\n- 3 x >= é", 2, lower=-1, upper=4), co.Variable("1e5"), co.Variable("1é5")
-    capacity = co.choquistic(lev[0][:150], lev[1][:150], k=None)
-    score = capacity["gamma"] * (capacity["mu"].choquet(lev[0][:150]) - capacity["beta"])
+    capacity = co.choquistic(lev[0][::7], lev[1][::7], k=None)
+    score = capacity["gamma"] * (capacity["mu"].choquet(lev[0][::7]) - capacity["beta"])
     return {
         "sscr": signomial.add(offset=7.0, band=co.between(-0.1, signomial["f"].derivative(0, bupa[0][:5]), 0.1)),
-        "sc0": co.sc0(bupa[0][:40], bupa[1][:40], exponents=co.ExponentSet(0, 1, 1, 1), big_m=5, C=0.5),
-        "capacity": capacity.replace(loss=co.hinge(score, lev[1][:150])),
+        "sc0": co.sc0(bupa[0][:320:8], bupa[1][:320:8], exponents=co.ExponentSet(0, 1, 1, 1), big_m=5, C=0.5),
+        "capacity": capacity.replace(loss=co.hinge(score, lev[1][::7])),
         "names": co.Model(
             {"min": odd[0].sum() + abs(odd[1] - 2) - odd[2]}, {"subject to": odd[2] <= odd[0], "st": odd[1] <= 1}
         ),
@@ -38,7 +38,7 @@ def test_files_solve_to_the_same_objective_in_highs_and_cbc(lev, bupa, tmp_path,
     assert highs.readModel(str(path)) == highspy.HighsStatus.kOk
     highs.run()
     assert highs.getObjectiveValue() == pytest.approx(expected, rel=1e-6)
-    subprocess.run([cbc_path(), path, "solve", "solution", tmp_path / "answer"], check=True, capture_output=True)
+    subprocess.run([executable(), path, "solve", "solution", tmp_path / "answer"], check=True, capture_output=True)
     found = re.match(r"Optimal - objective value (\S+)", (tmp_path / "answer").read_text())
     assert float(found[1]) == pytest.approx(expected, rel=1e-6)
 
