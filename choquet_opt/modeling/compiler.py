@@ -67,8 +67,8 @@ def first_master(model: "Model", plan: Plan, seeds: Mapping[str, Terms] | None =
     for name, part in model.objective.items():
         objective = objective + lowering.lower(name, part.sum())
     for name, block in plan.blocks.items():
-        if isinstance(block, Constraint):
-            lowering.add_constraint(name, block)
+        if (rows := block if isinstance(block, Constraint) else block.initial) is not None:
+            lowering.add_constraint(name, rows)
     for leaf in model.leaves:
         if isinstance(leaf, Unknown):
             lowering.variables.setdefault(leaf, str(leaf.name))
