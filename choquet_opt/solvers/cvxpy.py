@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.cvxpy_form import cvxpy_form
 from choquet_opt.solvers.duals import certify
-from choquet_opt.solvers.interrupts import call_in_child, handler_kept, interrupt_deferred
+from choquet_opt.solvers.interrupts import call_in_child, interrupt_deferred, interruptibly
 from choquet_opt.solvers.trivial import OUT_OF_TIME, empty_rows, settled
 
 _QUADRATIC = frozenset({"squared", "squared_hinge", "huber"})
@@ -135,7 +136,12 @@ class Cvxpy:
             "ECOS": {"abstol": tight, "reltol": tight, "feastol": tight},
             "CLARABEL": {"tol_gap_abs": tight, "tol_gap_rel": tight, "tol_feas": tight, "accept_unknown": True},
             "SCS": {"eps_abs": settings.tol / 100, "eps_rel": settings.tol / 100},
-            "OSQP": {"eps_abs": settings.tol / 1000, "eps_rel": settings.tol / 1000, "max_iter": 100_000},
+            "OSQP": {
+                "eps_abs": settings.tol / 1000,
+                "eps_rel": settings.tol / 1000,
+                "max_iter": 100_000,
+                "polishing": False,
+            },
             "HIGHS": {"mip_rel_gap": settings.tol / 2, "mip_abs_gap": settings.tol / 2, "random_seed": settings.seed},
             "SCIPY": {"scipy_options": {"method": "highs", "mip_rel_gap": settings.tol / 2}},
             "SCIP": {"limits/gap": 0.0},
@@ -156,12 +162,11 @@ class Cvxpy:
         """The solver's raw answer, or `None` if it had to be killed at the deadline."""
         if self.solver == "CLARABEL":
             return _run_clarabel(chain.solver, data, options)
-        with handler_kept():
-            if self.solver == "ECOS" and _ecos_seconds(data, options) > deadline.remaining + 0.5:
-                raw = _run_ecos_in_child(data, options, deadline)
-            else:
-                raw = chain.solve_via_data(problem, data, solver_opts=options)
-        if (self.solver == "ECOS" and raw and raw["info"]["exitFlag"] == _ECOS_INTERRUPTED) or (
+        if self.solver == "ECOS" and _ecos_seconds(data, options) > deadline.remaining + 0.5:
+            return _run_ecos_in_child(data, options, deadline)
+        call = partial(chain.solve_via_data, problem, data, solver_opts=options)
+        raw = interruptibly(call) if self.solver in ("ECOS", "SCS") else call()
+        if (self.solver == "ECOS" and raw["info"]["exitFlag"] == _ECOS_INTERRUPTED) or (
             self.solver == "SCS" and raw["info"]["status_val"] == _SCS_INTERRUPTED
         ):
             raise KeyboardInterrupt

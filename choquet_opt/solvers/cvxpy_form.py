@@ -47,7 +47,7 @@ def cvxpy_form(program: Program) -> CvxpyForm:
         if curve.function.name == "squared" and curve.row_weights is None:  # one cone in all, or a quadratic objective
             form.objective += cp.sum_squares(cp.multiply(np.sqrt(curve.weights), argument))
             continue
-        values = _atom(curve.function, argument)
+        values = _atom(curve.function, argument, form.constraints)
         if curve.weights.any():
             form.objective += curve.weights @ values
         if curve.row_weights is not None:
@@ -87,7 +87,7 @@ def _compared(expression: Any, sign: int, side: Vector) -> Any:
     return expression == side if sign == 0 else expression >= side if sign > 0 else expression <= side
 
 
-def _atom(function: SmoothFunction, z: Any) -> Any:
+def _atom(function: SmoothFunction, z: Any, constraints: list[Any]) -> Any:
     import cvxpy as cp
 
     match function.name:
@@ -96,7 +96,9 @@ def _atom(function: SmoothFunction, z: Any) -> Any:
         case "squared":
             return cp.square(z)
         case "squared_hinge":
-            return cp.square(cp.pos(z))
+            above = cp.Variable(z.shape)  # for pos(z), cvxpy can infer wrong bounds on z and hand them to HiGHS
+            constraints.append(above >= z)
+            return cp.square(above)
         case "huber":
             return cp.huber(z, function.delta) / 2  # type: ignore[attr-defined]
         case "log_gap":

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,6 +38,33 @@ def handler_kept() -> Iterator[None]:
             handler = _saved.pop()
             if not _saved:
                 _set_handler(signal.SIGINT, handler)
+
+
+def interruptibly(call: Callable[[], Any]) -> Any:
+    """The value of native code that catches Ctrl-C itself, and may then lose it or take it for convergence.
+
+    The call runs in a second thread while this one takes the signal back. After Ctrl-C, the native handler is told
+    again and again until the call ends, since SCS forgets what it heard while factorising.
+    """
+    with handler_kept():
+        if threading.current_thread() is not threading.main_thread():
+            return call()
+        ours, native = _saved[0], None
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(call)
+            try:
+                while not wait([future], 0.01).done:
+                    if (found := _get_handler(signal.SIGINT)) != ours:
+                        native = found
+                        _set_handler(signal.SIGINT, ours)
+                return future.result()
+            finally:
+                while not future.done():
+                    if (found := _get_handler(signal.SIGINT)) != ours:
+                        native = found
+                    if native is not None and native > signal.SIG_IGN:
+                        ctypes.CFUNCTYPE(None, ctypes.c_int)(native)(signal.SIGINT)
+                    wait([future], 0.01)
 
 
 @contextmanager

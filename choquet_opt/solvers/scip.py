@@ -127,10 +127,14 @@ def _model(program: Program) -> tuple[Any, list[Any], dict[int, Any]]:
     matrix.eliminate_zeros()
     starts, entries = matrix.indptr.tolist(), matrix.data.tolist()
     members = [terms[column] for column in matrix.indices.tolist()]
+    # SCIP turns a row of one variable into a bound and reports its dual as zero, so such rows get a second.
+    padding = next(iter(model.addVar(lb=0.0, ub=0.0).terms))
     constraints = {}
     for row, (low, high) in enumerate(zip(program.row_lower.tolist(), program.row_upper.tolist(), strict=True)):
         span = slice(starts[row], starts[row + 1])
         if span.stop > span.start and (low > -math.inf or high < math.inf):
             activity = Expr(dict(zip(members[span], entries[span], strict=True)))
+            if span.stop == span.start + 1:
+                activity.terms[padding] = 1.0
             constraints[row] = model.addCons(ExprCons(activity, max(low, -1e20), min(high, 1e20)))
     return model, variables, constraints

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.program import Curve, Program
-from choquet_opt.core.smooth import Huber, Logistic, LogGap, PositiveSquare, SmoothFunction, Square
+from choquet_opt.core.smooth import Huber, LogGap, Logistic, PositiveSquare, SmoothFunction, Square
 from choquet_opt.core.status import Status
 
 
