@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from choquet_opt.core.arrays import Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError, UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
@@ -15,10 +16,13 @@ from choquet_opt.core.status import Status
 from choquet_opt.solvers.basis import Basis, carry
 from choquet_opt.solvers.dual_form import DualForm, WideProgram, suits_dual_form
 from choquet_opt.solvers.scaling import Scaling
-from choquet_opt.solvers.working_set import Vertex, solve_by_working_set
+from choquet_opt.solvers.working_set import Method, Vertex, solve_by_working_set
 
 if TYPE_CHECKING:
     from choquet_opt.solvers.highs_session import Session
+
+CRASH_ENTRIES = 200_000
+"""From this size of a dense dual form, an interior-point start saves more than it costs."""
 
 _LINEAR = {"primal_feasibility_tolerance": 1e-8, "dual_feasibility_tolerance": 1e-9}
 # The entries are scaled already, and presolve finds nothing in a dense block.
@@ -107,7 +111,7 @@ class Highs:
             return Vertex(status if status == Status.LIMIT else Status.FAILED, prices, y)
 
         prices = None if guess is None else form.prices(guess)
-        vertex = solve_by_working_set(form.wide, simplex, prices, basis and form.wide_basis(basis))
+        vertex = _solve_wide(form.wide, simplex, prices, basis and form.wide_basis(basis), settings.deadline)
         if vertex.status == Status.LIMIT:
             points = [form.point(p) for p in (vertex.prices, prices, np.zeros(len(form.plus))) if p is not None]
             best = min((x for x in points if _is_feasible(program, x)), key=program.objective, default=None)
@@ -142,6 +146,22 @@ class Highs:
             return Solution(status, *session.values(), iterations=session.iterations)
         message = f"HiGHS said: {session.message}" if status == Status.FAILED else ""
         return Solution(status, iterations=session.iterations, message=message)
+
+
+def _solve_wide(
+    wide: WideProgram, simplex: Method, guess: Vector | None, basis: Basis | None, deadline: Deadline
+) -> Vertex:
+    """By `simplex`, which on a large dense program starts from an interior-point method's answer."""
+    if isinstance(wide.rows, np.ndarray) and wide.rows.size >= CRASH_ENTRIES:
+        from choquet_opt.solvers.crash import crash
+
+        slips = len(wide.row_lower) // 4
+        rough = solve_by_working_set(wide, lambda part, _: crash(part, deadline), guess, basis, slips=slips)
+        if rough.status == Status.LIMIT:
+            return rough
+        if rough.status == Status.OPTIMAL:
+            return solve_by_working_set(wide, simplex, rough.prices, rough.basis, close=True)
+    return solve_by_working_set(wide, simplex, guess, basis)
 
 
 def _validated(program: Program) -> Program:

@@ -5,6 +5,7 @@ program as one sum, which may shrink to zero and so keeps that program feasible.
 out is at the right bound, which makes the answer exact.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -26,7 +27,7 @@ _COST_NOISE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Vertex:
-    """Where a simplex method stopped on a wide program. Only an optimal one has a basis."""
+    """Where a method stopped on a wide program. Only an optimal one has a basis."""
 
     status: Status
     prices: Vector
@@ -34,19 +35,24 @@ class Vertex:
     basis: Basis | None = None
 
 
-Simplex: TypeAlias = Callable[[WideProgram, Basis | None], Vertex]
+Method: TypeAlias = Callable[[WideProgram, Basis | None], Vertex]
 
 
-def solve_by_working_set(wide: WideProgram, simplex: Simplex, guess: Vector | None, basis: Basis | None) -> Vertex:
-    """The optimum of `wide`, starting from the columns whose reduced costs at the prices `guess` are nearest zero."""
+def solve_by_working_set(
+    wide: WideProgram, method: Method, guess: Vector | None, basis: Basis | None, *, close: bool = False, slips: int = 0
+) -> Vertex:
+    """The optimum of `wide`, starting from the columns whose reduced costs at the prices `guess` are nearest zero.
+
+    A guess known to be `close` needs fewer of them. Up to `slips` columns may be left at the wrong bound.
+    """
     height, width = wide.rows.shape
-    size = int(P["size"] * np.sqrt(width * height))
-    if width < P["least"] * size or width * height < _SMALL:
-        return simplex(wide, basis)
+    size = 2 * height if close else int(P["size"] * math.sqrt(width * height))
+    if width < 2 * size or width * height < _SMALL:
+        return method(wide, basis)
     if guess is None:
-        sample = _solve_sample(wide, simplex)
+        sample = solve_by_working_set(_sample(wide), method, None, None, slips=slips)
         if sample.status != Status.OPTIMAL:
-            return sample if sample.status == Status.LIMIT else simplex(wide, basis)
+            return sample if sample.status == Status.LIMIT else method(wide, basis)
         guess = sample.prices
     reduced = wide.cost - guess @ wide.rows
     resting = np.where(reduced > 0, wide.lower, wide.upper)
@@ -54,44 +60,40 @@ def solve_by_working_set(wide: WideProgram, simplex: Simplex, guess: Vector | No
     inside[_smallest(np.abs(reduced), size)] = True
     if basis is not None:
         inside |= basis.columns == BASIC
-    while np.count_nonzero(inside) < 0.7 * width:
+    while (held := int(np.count_nonzero(inside))) < 0.7 * width:
         resting[inside] = 0.0
-        vertex = _solve_within(wide, simplex, np.flatnonzero(inside), resting, basis)
+        vertex = _solve_within(wide, method, np.flatnonzero(inside), resting, basis)
         if vertex.status == Status.LIMIT:
             return vertex
         if vertex.status != Status.OPTIMAL:
             break
         new = wide.cost - vertex.prices @ wide.rows
         wrong = ~inside & np.where(new > 0, vertex.y > wide.lower, vertex.y < wide.upper) & (np.abs(new) > _COST_NOISE)
-        crossed = ~inside & (new * reduced <= 0)
-        count = int(np.count_nonzero(wrong & crossed))
-        if not wrong.any():
+        if np.count_nonzero(wrong) <= slips:
             return vertex
-        if P["back"] or count < size:
-            basis = vertex.basis
+        crossed, basis = wrong & (new * reduced <= 0), vertex.basis
+        count = int(np.count_nonzero(crossed))
         # How far along the way from the guess to this answer each reduced cost changes sign, or would in reverse.
         crossing = np.where(inside, np.inf, np.abs(reduced) / (np.abs(new - reduced) + _COST_NOISE))
-        held = int(np.count_nonzero(inside))
-        inside[_smallest(crossing, min(P["more"] * count + held // 10, int(P["grow"] * held)))] = True
+        inside[_smallest(crossing, min(3 * count + held // 4 + 1, held))] = True
         if count < size:
-            inside |= wrong & crossed
-    return simplex(wide, basis)
+            inside |= crossed
+    return method(wide, basis)
 
 
 def _smallest(values: Vector, count: int) -> Indices:
     return np.argpartition(values, min(count, len(values) - 1))[:count]
 
 
-def _solve_sample(wide: WideProgram, simplex: Simplex) -> Vertex:
-    """Solve over a random share of the columns, each standing for those left out."""
+def _sample(wide: WideProgram) -> WideProgram:
+    """A random share of the columns, each standing for those left out."""
     width = len(wide.cost)
     kept = np.sort(np.random.default_rng(0).choice(width, width // _SAMPLING, replace=False))
     lower, upper = _SAMPLING * wide.lower[kept], _SAMPLING * wide.upper[kept]
-    sample = replace(wide, cost=wide.cost[kept], rows=wide.rows[:, kept], lower=lower, upper=upper)
-    return solve_by_working_set(sample, simplex, None, None)
+    return replace(wide, cost=wide.cost[kept], rows=wide.rows[:, kept], lower=lower, upper=upper)
 
 
-def _solve_within(wide: WideProgram, simplex: Simplex, inside: Indices, resting: Vector, basis: Basis | None) -> Vertex:
+def _solve_within(wide: WideProgram, method: Method, inside: Indices, resting: Vector, basis: Basis | None) -> Vertex:
     """Solve over the columns `inside` and one multiple, from 0 to 1, of the others' `resting` values."""
     mass = float(np.abs(resting).sum()) or 1.0
     kept, mean = wide.rows[:, inside], (wide.rows @ resting / mass)[:, None]
@@ -102,7 +104,7 @@ def _solve_within(wide: WideProgram, simplex: Simplex, inside: Indices, resting:
         lower=np.append(wide.lower[inside], 0.0),
         upper=np.append(wide.upper[inside], mass),
     )
-    vertex = simplex(small, basis and Basis(np.append(basis.columns[inside], LOWER), basis.rows))
+    vertex = method(small, basis and Basis(np.append(basis.columns[inside], LOWER), basis.rows))
     if vertex.basis is None:
         return vertex
     y, columns = resting * (vertex.y[-1] / mass), np.full(len(resting), LOWER, dtype=np.int8)

@@ -1,0 +1,114 @@
+"""A nearly optimal basis of a dense wide program, from an interior-point method.
+
+HiGHS pivots with sparse kernels, and a large dense program takes it hundreds of pivots even from the last round's
+basis. Each step here is one dense product of rows² × columns, and about twenty steps leave few pivots to make.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.status import Status
+from choquet_opt.solvers.basis import BASIC, LOWER, UPPER, Basis
+from choquet_opt.solvers.dual_form import WideProgram
+from choquet_opt.solvers.newton.threads import one_blas_thread
+from choquet_opt.solvers.working_set import Vertex
+
+_GAP = 1e-8
+_USABLE_GAP = 1e-3
+_MAX_STEPS = 50
+_SIDES = np.array([[1.0], [-1.0]])
+
+
+def crash(wide: WideProgram, deadline: Deadline) -> Vertex:
+    """A guess at the optimal vertex, by Mehrotra's method. Nothing in it is exact, whatever its status."""
+    with one_blas_thread(), np.errstate(all="ignore"):
+        point = _Point(wide)
+        for _ in range(_MAX_STEPS):
+            if deadline.expired:
+                return point.stopped(Status.LIMIT)
+            if not point.step() or point.gap < _GAP:
+                break
+        return point.vertex() if point.gap < _USABLE_GAP else point.stopped(Status.FAILED)
+
+
+class _Point:
+    """Values of the columns and then of the rows, strictly within their bounds, with duals for each finite bound.
+
+    Arrays with two rows hold the lower bounds' entries and the upper bounds'.
+    """
+
+    def __init__(self, wide: WideProgram) -> None:
+        self.rows, self.width = wide.rows, len(wide.cost)
+        self.cost = np.concatenate([wide.cost, np.zeros(len(wide.row_lower))])
+        self.bounds = np.block([[wide.lower, wide.row_lower], [wide.upper, wide.row_upper]])
+        lower, upper = self.bounds
+        self.movable = lower < upper
+        self.held = np.isfinite(self.bounds) & self.movable
+        half = (upper - lower) / 2
+        boxed = half[: self.width][self.held[:, : self.width].all(axis=0)]
+        inset = np.where(half < np.inf, half, np.median(boxed) if len(boxed) else 1.0)
+        self.values = np.clip(0.0, lower + inset, upper - inset)
+        self.room = np.where(self.held, _SIDES * (self.values - self.bounds), 1.0)
+        self.prices = np.zeros(len(wide.row_lower))
+        # Every product of room and dual starts near one level.
+        level = 10 * (np.abs(wide.cost).mean() or 1.0) * np.median(self.room)
+        self.duals = self.held * level / self.room
+        self.gap, self._infeasibility = np.inf, 1.0
+
+    def step(self) -> bool:
+        """A predictor and a corrector from one factorisation. False, and no move, if rounding has taken over."""
+        products, ratios = self.room * self.duals, self.duals / self.room
+        ease = self.movable / (ratios.sum(axis=0) + 1e-14)
+        scaled = self.rows * np.sqrt(ease[: self.width])
+        normal = scaled @ scaled.T
+        normal.flat[:: len(normal) + 1] = normal.diagonal() * (1 + 1e-14) + ease[self.width :] + 1e-100
+        factor, failure = lapack.dpotrf(normal.T, lower=True, overwrite_a=True, clean=False)
+        if failure:
+            return False
+        reduced = self.cost - self._transposed(self.prices)
+
+        def direction(targets: Matrix) -> tuple[Vector, Vector, Matrix, Matrix, float, float]:
+            pulls = targets / self.room
+            drift = ease * (pulls[0] - pulls[1] - reduced)
+            moved = self.values + drift
+            prices = lapack.dpotrs(factor, moved[self.width :] - self.rows @ moved[: self.width], lower=True)[0]
+            values = drift + ease * self._transposed(prices)
+            room = self.held * _SIDES * values
+            duals = pulls - self.duals - ratios * room
+            return values, prices, room, duals, _reach(self.room, room), _reach(self.duals + ~self.held, duals)
+
+        _, _, room, duals, primal, dual = direction(np.zeros_like(products))
+        shrink = np.vdot(self.room + primal * room, self.duals + dual * duals) / products.sum()
+        level = shrink**3 * products.sum() / self.held.sum()
+        values, prices, room, duals, primal, dual = direction(self.held * (level - room * duals))
+        if not np.isfinite(values).all():
+            return False
+        primal, dual = 0.9995 * primal, 0.9995 * dual
+        self.values, self.room = self.values + primal * values, self.room + primal * room
+        self.prices, self.duals = self.prices + dual * prices, self.duals + dual * duals
+        self._infeasibility *= 1 - min(primal, dual)
+        self.gap = max(np.vdot(self.room, self.duals) / (1 + abs(self.cost @ self.values)), self._infeasibility)
+        return True
+
+    def _transposed(self, prices: Vector) -> Vector:
+        return np.concatenate([prices @ self.rows, -prices])
+
+    def stopped(self, status: Status) -> Vertex:
+        return Vertex(status, self.prices, self.values[: self.width])
+
+    def vertex(self) -> Vertex:
+        """The variables that their bounds press on least are basic, and the others go to a bound."""
+        ratios = self.duals / self.room
+        statuses = np.where(ratios[1] > ratios[0], UPPER, LOWER).astype(np.int8)
+        pressure = np.where(self.movable, ratios.sum(axis=0), np.inf)
+        statuses[np.argsort(pressure)[: len(self.prices)]] = BASIC
+        values = np.select([statuses == LOWER, statuses == UPPER], list(self.bounds), self.values)
+        basis = Basis(statuses[: self.width], statuses[self.width :])
+        return Vertex(Status.OPTIMAL, self.prices, values[: self.width], basis)
+
+
+def _reach(positive: Matrix, change: Matrix) -> float:
+    """The longest step, up to 1, that keeps every entry nonnegative."""
+    return 1 / max(1.0, -float((change / positive).min()))
