@@ -72,6 +72,7 @@ from choquet_opt.pricing.enumerate import Enumerate
 from choquet_opt.pricing.exact import Exact
 from choquet_opt.pricing.mincut import MinCut
 from choquet_opt.pricing.pairs import Pairs
+from choquet_opt.pricing.swap import Swap
 from choquet_opt.signomial import ExponentSet, Signomial, SignomialVariable
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
 
 PRICERS["enumerate"] = Enumerate
 PRICERS["ascent"] = Ascent
+PRICERS["swap"] = Swap
 PRICERS["pairs"] = Pairs
 PRICERS["mincut"] = MinCut
 PRICERS["exact"] = Exact

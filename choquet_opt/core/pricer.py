@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.exchange import Exchange
 from choquet_opt.core.family import Functional, TermFamily, term_keys
 from choquet_opt.core.term_data import TermData
 
@@ -35,6 +36,8 @@ class PricingProblem:
     """How many columns the loop wants at most; `None` leaves it to the pricer."""
     tolerance: float = 1e-6
     """A price within this of the threshold is not worth a column, and a bound within it ends the solve."""
+    exchange: Exchange | None = None
+    """Under integers, where one dual vector cannot tell which terms are worth their charge, the master's losses."""
 
     @property
     def threshold(self) -> float:

@@ -26,33 +26,50 @@ class RowLosses:
     above: Vector
     curves: tuple[tuple[SmoothFunction, Vector], ...] = ()
 
-    @cached_property
-    def _steepness(self) -> tuple[Vector, Vector]:
-        prices = np.concatenate([self.below, self.above, *(weights for _, weights in self.curves)])
-        hard = _HARD * (prices[np.isfinite(prices)].max(initial=0.0) or 1.0)
-        return np.minimum(self.below, hard), np.minimum(self.above, hard)
-
     def distances(self, values: Matrix) -> Matrix:
         """How far each row is from its nearer kink."""
         rows = values[..., : len(self.lower)]
         return np.minimum(np.abs(rows - self.lower), np.abs(rows - self.upper))
 
-    def smoothed(self, values: Matrix, width: Matrix) -> tuple[Matrix, Matrix, Matrix]:
-        """Each row's loss, slope and curvature, with each kink rounded by a parabola over ±`width`."""
-        first = len(self.lower)
-        rows, parts = values[..., :first], []
-        loss, slope, curvature = np.zeros((3, *rows.shape))
-        for sign, side, price in zip((-1.0, 1.0), (self.lower, self.upper), self._steepness, strict=True):
-            if price.any():
-                excess = sign * (rows - side)
-                share = np.clip(0.5 + excess / (2 * width), 0.0, 1.0)
-                loss += price * np.maximum(width * share * share, excess * (share == 1) if np.isfinite(side).all() else np.where(share == 1, excess, 0.0))
-                slope += sign * price * share
-                curvature += price / (2 * width) * ((share > 0) & (share < 1))
+    def total(self, values: Matrix) -> Matrix:
+        """The sum of the losses, with a high price on the hard sides."""
+        total, first = np.zeros(values.shape[:-1]), len(self.lower)
+        for side, weight, tilt in self._kinks:
+            excess = values[..., :first] - side
+            total += np.abs(excess) @ weight + excess @ tilt
         for function, weights in self.curves:
-            z = values[..., first : first + len(weights)]
-            first += len(weights)
-            parts.append([weights * f(z.ravel()).reshape(z.shape) for f in (function.value, function.slope, function.curvature)])
-        if parts:
-            loss, slope, curvature = (np.concatenate(part, axis=-1) for part in zip((loss, slope, curvature), *parts, strict=True))
+            z = values[..., first : (first := first + len(weights))]
+            total += function.value(z.ravel()).reshape(z.shape) @ weights
+        return total
+
+    def smoothed(self, values: Matrix, width: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """Each row's loss, slope and curvature, with each kink max(0, r) rounded to (r + √(r² + width²)) / 2.
+
+        A kink's curvature lies between the true one and that of a majorising parabola, so that Newton steps are safe.
+        """
+        loss, slope, curvature = np.zeros((3, *values.shape))
+        first = len(self.lower)
+        for side, weight, tilt in self._kinks:
+            excess = values[..., :first] - side
+            square = excess * excess + width * width + 1e-300
+            size = np.sqrt(square)
+            loss[..., :first] += weight * size + tilt * excess
+            slope[..., :first] += weight * excess / size + tilt
+            curvature[..., :first] += weight * width / square
+        for function, weights in self.curves:
+            rows = slice(first, first := first + len(weights))
+            z = values[..., rows]
+            for total, part in ((loss, function.value), (slope, function.slope), (curvature, function.curvature)):
+                total[..., rows] = weights * part(z.ravel()).reshape(z.shape)
         return loss, slope, curvature
+
+    @cached_property
+    def _kinks(self) -> list[tuple[Vector, Vector, Vector]]:
+        """The rows' losses as sums of weight·|r| + tilt·r, where r is the excess over a side."""
+        prices = np.concatenate([self.below, self.above, *(weights for _, weights in self.curves)])
+        hard = _HARD * (prices[np.isfinite(prices)].max(initial=0.0) or 1.0)
+        below, above = np.minimum(self.below, hard) / 2, np.minimum(self.above, hard) / 2
+        lower, upper = np.where(below > 0, self.lower, 0.0), np.where(above > 0, self.upper, 0.0)
+        if ((lower == upper) | (below == 0) | (above == 0)).all():
+            return [(np.where(below > 0, lower, upper), below + above, above - below)]
+        return [(lower, below, -below), (upper, above, above)]

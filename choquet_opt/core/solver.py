@@ -58,6 +58,8 @@ class Settings:
     tol: float = 1e-6
     deadline: Deadline = field(default_factory=Deadline)
     seed: int = 0
+    priced: bool = False
+    """The program is one round of column generation, so a proof over its integers is of no use."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ class Loop(Generic[M]):
         self.columns = ColumnSource(pricers, generation, settings) if pricers else None
         # Pricing needs accurate duals, however loose the gap asked for.
         master_tol = min(settings.tol, solver.capabilities.tolerance) / 2
-        self.master_settings = replace(settings, tol=master_tol) if pricers else settings
+        self.master_settings = replace(settings, tol=master_tol, priced=True) if pricers else settings
         self.bound = -math.inf
         self.history: list[Round] = []
         self.answers: list[tuple[M, Solution]] = []

@@ -17,6 +17,7 @@ from choquet_opt.generation.master import Duals
 from choquet_opt.modeling import duality
 from choquet_opt.modeling.assembly import Assembler
 from choquet_opt.modeling.constraints import Lazy
+from choquet_opt.modeling.exchange import exchange_of
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.lowering import Lowering, Rows, curve_weights
 from choquet_opt.modeling.point import Point
@@ -81,7 +82,12 @@ class RestrictedMaster:
         weighted = [(group.expression, duals.rows[rows]) for group, rows in self.groups]
         weighted += [(atom.argument, -slopes) for atom, slopes in zip(self.atoms, duals.slopes, strict=True)]
         weighted += [] if feasibility else [(self.objective, -np.ones(1))]
-        return [duality.pricing_problem(self.listings[layout], weighted, x) for layout in self.priced]
+        problems = [duality.pricing_problem(self.listings[layout], weighted, x) for layout in self.priced]
+        if not self.program.integer.any():
+            return problems
+        return [
+            replace(p, exchange=exchange_of(self, layout, x)) for p, layout in zip(problems, self.priced, strict=True)
+        ]
 
     def bound(self, x: Vector, duals: Duals, problems: Sequence[PricingProblem], prices: Sequence[float]) -> float:
         return duality.family_bound(self, x, duals, problems, prices)

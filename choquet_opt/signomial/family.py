@@ -66,6 +66,7 @@ class MonomialGrid(Monomials):
         super().__init__(names)
         self.grid = grid
         self.count = grid.count if grid.count < 1e300 else math.inf
+        self.exchange_pricer = "swap" if self.count > _MAX_LISTED_UNDER_INTEGERS else None
 
     def listed(self) -> Terms:
         return self.grid.listed()
@@ -85,6 +86,7 @@ class MonomialGrid(Monomials):
 
 
 _MAX_INITIAL_FEATURES = 100
+_MAX_LISTED_UNDER_INTEGERS = 500
 
 
 def at_points(functional: Functional) -> AtPoints:

@@ -35,9 +35,9 @@ class Forecast:
         self.rise, self.fall = program.upper[plus], np.where(paired, program.upper[minus], -program.lower[plus])
         self.cost_up, self.cost_down = program.cost[plus], np.where(paired, program.cost[minus], -program.cost[plus])
 
-    def pulls(self, fit: Fit) -> tuple[Vector, Vector]:
+    def pulls(self, duals: Vector, slopes: tuple[Vector, ...]) -> tuple[Vector, Vector]:
         """The rate at which each term lowers the objective as its weight rises from zero, and as it falls."""
-        multipliers = np.concatenate([fit.duals, *(-slope for slope in fit.slopes)])
+        multipliers = np.concatenate([duals, *(-slope for slope in slopes)])
         score = multipliers @ self.effects
         return score - self.cost_up, (self.both @ multipliers if self.both.nnz else 0.0) - score - self.cost_down
 
@@ -55,7 +55,9 @@ class Forecast:
         pool = self.effects[near] * root
         inside = np.flatnonzero((rest > program.lower[self.rest]) & (rest < program.upper[self.rest]))
         free = (weights < self.rise[terms] * (1 - 1e-9)) & (-weights < self.fall[terms] * (1 - 1e-9))
-        basis = np.hstack([pool[:, terms[free]], self.rest_effects[:, inside[:_MAX_FREE_COLUMNS]].toarray()[near] * root])
+        basis = np.hstack(
+            [pool[:, terms[free]], self.rest_effects[:, inside[:_MAX_FREE_COLUMNS]].toarray()[near] * root]
+        )
         gram = basis.T @ basis
         scale = 1 / np.sqrt(gram.diagonal() + 1e-100)
         inverse = np.linalg.inv(gram * scale * scale[:, None] + 1e-11 * np.eye(len(scale))) * scale * scale[:, None]
@@ -65,7 +67,7 @@ class Forecast:
         stiffness = np.maximum(norms - np.einsum("ij,ij->j", cross, follow), 1e-11 * norms + 1e-100)
 
         # With weight t on the new term, a move changes the value by loss − (pull + tilt)·t + (stiffness + extra)·t² / 2.
-        up, down = self.pulls(fit)
+        up, down = self.pulls(fit.duals, fit.slopes)
         loss = np.zeros(len(terms) + 1)
         tilt, extra = np.zeros((2, len(terms) + 1, len(up)))
         moving, capped = np.flatnonzero(free), np.flatnonzero(~free)
@@ -87,10 +89,12 @@ class Forecast:
         return change
 
     def _curvature(self, values: Vector, used: int, breadth: float) -> Vector:
-        distances = np.sort(self.losses.distances(values))
-        distances = distances[np.isfinite(distances)]
-        count = int(breadth * (2 * used + 2 * len(distances) ** 0.6))
-        width = distances[min(count, len(distances) - 1)] if len(distances) else 0.0
-        if width < 1e-9:
-            width = distances[distances >= 1e-9].min(initial=1.0)
-        return self.losses.smoothed(values, width)[2]
+        distances = self.losses.distances(values)
+        ordered = np.sort(distances[np.isfinite(distances)])
+        count = int(breadth * (2 * used + 2 * len(ordered) ** 0.6))
+        reach = ordered[min(count, len(ordered) - 1)] if len(ordered) else 0.0
+        if reach < 1e-9:
+            reach = ordered[ordered >= 1e-9].min(initial=1.0)
+        curvature = self.losses.smoothed(values, reach / 2)[2]
+        curvature[: len(distances)] *= distances <= reach
+        return curvature

@@ -43,6 +43,11 @@ class Logic:
         self.raising = np.argwhere(self.follower_rows < 0)
         self.is_monotone = bool((self.term_rows >= 0).all() and (self.term_costs >= 0).all())
         """Adding a term never lowers the cost or mends a violation."""
+        self.most_terms = len(self.switches)
+        """A cap that a budget puts on the number of terms."""
+        for row in np.flatnonzero((self.follower_rows == 0).all(axis=0) & (self.term_rows >= 0).all(axis=0)):
+            fitting = np.sort(self.term_rows[:-1, row]).cumsum() <= self.limits[row] + _NOISE
+            self.most_terms = min(self.most_terms, int(fitting.sum()))
 
     def judge(self, choices: Indices) -> tuple[Vector, Vector]:
         """The cost of each choice, and by how much it violates the rows."""

@@ -1,52 +1,151 @@
 """The `search` back end."""
 
+import math
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from numbers import Real
 
 import numpy as np
 
+from choquet_opt.core.arrays import Vector
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.core.errors import DataError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.basis import carry
 from choquet_opt.solvers.highs import Highs
+from choquet_opt.solvers.integers import with_integers_fixed
 from choquet_opt.solvers.newton import Newton
 from choquet_opt.solvers.search.forecast import Forecast
 from choquet_opt.solvers.search.logic import Logic
-from choquet_opt.solvers.search.restriction import Restriction
-from choquet_opt.solvers.search.structure import Structure, Unusable
+from choquet_opt.solvers.search.proof import Proof
+from choquet_opt.solvers.search.restriction import Restriction, continuous_solver
+from choquet_opt.solvers.search.structure import Structure, Unusable, with_soft_rows
 from choquet_opt.solvers.search.walk import Walk
+from choquet_opt.solvers.tangents import solve_by_tangents
+
+_WORK = 600_000.0
+_PATIENCE = 600
+_ROUND_SHARE = 0.1
+"""The share of the effort that one round of generation gets."""
 
 
 @dataclass(frozen=True)
 class Search:
-    """Add, drop and swap moves on the terms of a big-M model."""
+    """Add, drop and swap moves on the terms of a big-M model, each judged by a small continuous program.
+
+    It proves its answer where few enough sets of terms could beat it. A program without that structure goes to a
+    MIP solver, and the message says so. `effort` multiplies the work, which is counted and not timed, so that a seed
+    always gives the same answer.
+    """
 
     effort: float = 1.0
-    name: ClassVar[str] = "search"
-    capabilities: ClassVar[Capabilities] = replace(Newton().capabilities, integers=True, fixed_duals=True)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.effort, Real) and 0 < self.effort < math.inf):
+            raise DataError(f"effort must be a positive number, got {self.effort!r}")
+
+    @property
+    def name(self) -> str:
+        return "search"
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return replace(Newton().capabilities, integers=True, fixed_duals=True)
 
     def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
+        from choquet_opt.solvers.newton.threads import one_blas_thread
+
         if not program.integer.any():
-            return (Newton() if program.curves else Highs()).solve(program, settings, start)
+            return continuous_solver(bool(program.curves)).solve(program, settings, start)
         try:
-            structure = Structure.of(program)
-            logic = Logic(structure)
+            with one_blas_thread():
+                return self._search(Structure.of(program), settings, start)
         except Unusable as reason:
-            return replace(Highs().solve(program, settings, start), message=f"handed to highs, as {reason}")
-        restriction = Restriction(structure, settings)
-        walk = Walk(restriction, logic, Forecast(structure), settings)
-        walk.visit(np.arange(0))
-        if start is not None and start.solution.x is not None:
-            x = carry(start.solution.x, start.program.column_ids, program.column_ids, 0.0)
-            walk.visit(np.flatnonzero(x[structure.switches] > 0.5))
+            return _hand_over(program, settings, start, str(reason))
+
+    def _search(self, structure: Structure, settings: Settings, start: Start | None) -> Solution:
+        logic, nothing = Logic(structure), np.arange(0)
+        walk = _walk(structure, logic, settings)
+        softened = walk.visit(nothing).fit.x is None
+        if softened and not settings.deadline.expired:
+            walk = _walk(with_soft_rows(structure), logic, settings)
+            walk.visit(nothing)
+        bound = -math.inf
         if walk.best.fit.x is not None:
-            walk.run(self.effort * 6e5, int(self.effort * 500))
-        if walk.best.violation:
-            return replace(Highs().solve(program, settings, start), message="handed to highs")
+            if start is not None and start.solution.x is not None:
+                _resume(walk, structure, start)
+            bound = self._improve(walk, settings)
+        stopped = settings.deadline.expired
+        terms = walk.best.fit.terms
         fit = walk.best.fit
-        x, duals = fit.x.copy(), np.zeros(len(program.row_ids))
-        logic.assign(x, fit.terms)
+        if softened or not stopped:  # the moves' own fits are quick, and this one is checked for accuracy
+            closing = replace(settings, deadline=Deadline(settings.deadline.remaining + 0.2))
+            exact = Restriction(structure, closing).fit(terms)
+            fit = exact if softened or exact.x is not None else fit
+        if fit.x is None or walk.best.violation:
+            if stopped:
+                return Solution(Status.LIMIT)
+            raise Unusable("no feasible set of terms was found")
+        x, duals = fit.x.copy(), np.zeros(len(structure.program.row_ids))
+        logic.assign(x, terms)
         duals[structure.shared] = fit.duals
-        status = Status.LIMIT if settings.deadline.expired else Status.CONVERGED
-        return Solution(status, x, duals, fit.slopes, iterations=restriction.iterations)
+        status = Status.LIMIT if stopped else Status.CONVERGED
+        if math.isfinite(bound) and bound >= walk.best.objective - settings.tol * max(1.0, abs(walk.best.objective)):
+            status = Status.CONVERGED if softened else Status.OPTIMAL
+        return Solution(status, x, duals, fit.slopes or None, bound, walk.restriction.iterations)
+
+    def _improve(self, walk: Walk, settings: Settings) -> float:
+        """Search, and return a bound. A short search comes before the proof, which may spare the long one."""
+        work, patience = self.effort * _WORK, self.effort * _PATIENCE
+        first = walk.restriction.work
+        walk.run(_ROUND_SHARE * work, _ROUND_SHARE * patience)
+        if settings.priced:
+            return -math.inf
+        proof = Proof(walk, settings.tol)
+        if not walk.best.violation:
+            proof.run(work)
+        if not proof.is_complete:
+            walk.run(max(work / 2, first + work - walk.restriction.work), patience)
+        return proof.bound
+
+
+def _walk(structure: Structure, logic: Logic, settings: Settings) -> Walk:
+    from choquet_opt.solvers.search.dual_restriction import DualRestriction
+
+    restriction = Restriction(structure, settings)
+    if not structure.program.curves and (dual := DualRestriction(structure, settings)).is_usable:
+        restriction = dual
+    return Walk(restriction, logic, Forecast(structure), settings)
+
+
+def _resume(walk: Walk, structure: Structure, start: Start) -> None:
+    """Try the earlier terms. A pricer's best terms come first and may only work together, so try those as sets."""
+    assert start.solution.x is not None
+    ids = structure.program.column_ids
+    x = carry(start.solution.x, start.program.column_ids, ids, 0.0)
+    earlier = np.flatnonzero((x[structure.switches] > 0.5) | (np.abs(structure.weights(x)) > 1e-9))
+    home = walk.visit(earlier, walk.best.fit)
+    arrivals = np.flatnonzero(~np.isin(ids[structure.switches], start.program.column_ids))[: len(earlier) + 8]
+    if len(arrivals) and home.fit.x is not None:
+        sizes = range(max(1, len(arrivals) - 16), len(arrivals) + 1)
+        choices = sorted((walk.visit(arrivals[:size], home.fit) for size in sizes), key=lambda choice: choice[:2])
+        for choice in (choices[0], walk.visit(np.union1d(earlier, arrivals), home.fit)):
+            walk.descend(choice)
+
+
+def _hand_over(program: Program, settings: Settings, start: Start | None, reason: str) -> Solution:
+    if program.curves:
+        name, solution = "highs and newton", solve_by_tangents(Highs(), Newton(), program, settings, start)
+    else:
+        name, solution = "highs", Highs().solve(program, settings, start)
+    message = "; ".join(filter(None, [f"handed to {name}, because {reason}", solution.message]))
+    solution = replace(solution, message=message)
+    if solution.x is None or not settings.priced or solution.status == Status.LIMIT:
+        return solution
+    fixed = _fixed(program, settings, solution.x)
+    return replace(solution, duals=fixed.duals, slopes=fixed.slopes)
+
+
+def _fixed(program: Program, settings: Settings, x: Vector) -> Solution:
+    return continuous_solver(bool(program.curves)).solve(with_integers_fixed(program, np.round(x)), settings)

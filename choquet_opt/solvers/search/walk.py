@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices
+from choquet_opt.core.arrays import Indices, Matrix
 from choquet_opt.core.solver import Settings
 from choquet_opt.solvers.search.forecast import Forecast
 from choquet_opt.solvers.search.logic import Logic
@@ -35,7 +35,7 @@ class Walk:
         self.rng = np.random.default_rng(settings.seed)
         self.seen: set[bytes] = set()
         self.best = Choice(math.inf, math.inf, Fit(np.arange(0), math.inf))
-        self.improved_at = 0
+        self.improved_at, self.limit, self.patience = 0, math.inf, math.inf
 
     def visit(self, terms: Indices, near: Fit | None = None, cutoff: float = math.inf) -> Choice:
         terms = np.sort(terms)
@@ -47,7 +47,7 @@ class Walk:
             self.best, self.improved_at = choice, len(self.seen)
         return choice
 
-    def run(self, work: float, patience: int) -> None:
+    def run(self, work: float, patience: float) -> None:
         """Search until `work` is spent, or `patience` fits in a row have gained nothing."""
         self.limit, self.patience = self.restriction.work + work, patience
         self.improved_at = len(self.seen)
@@ -66,7 +66,7 @@ class Walk:
         return stalled or self.restriction.work > self.limit or self.deadline.expired
 
     def descend(self, choice: Choice, barred: Indices | None = None) -> Choice:
-        while not self.deadline.expired and (choice is self.best or not self.spent):
+        while choice.fit.x is not None and not self.deadline.expired and (choice is self.best or not self.spent):
             moves = self.moves(choice, P["tries"] * (3 if choice is self.best else 1), barred)
             cutoff = math.inf if choice.violation else choice.objective
             tried = (self.visit(terms, choice.fit, cutoff) for terms in moves)
@@ -86,7 +86,7 @@ class Walk:
             kicked = self.visit(np.setdiff1d(terms, leaving), choice.fit)
             return (kicked if kicked.fit.x is not None else choice), leaving
         for step in range(size):
-            gains = self.forecast.changes(choice.fit, 1.0)[-1, :-1]
+            gains = self.changes(choice.fit, 1.0)[-1, :-1]
             gains[choice.fit.terms] = np.inf
             order = np.argsort(gains)[: len(gains) - len(choice.fit.terms)]
             if len(order):
@@ -95,11 +95,15 @@ class Walk:
                 choice = kicked if kicked.fit.x is not None else choice
         return choice, None
 
+    def changes(self, fit: Fit, breadth: float) -> Matrix:
+        change = self.forecast.changes(fit, breadth)
+        self.restriction.work += 400 + change.size / 20 + self.forecast.effects.size / 700
+        return change
+
     def moves(self, choice: Choice, count: int, barred: Indices | None) -> list[Indices]:
         """Up to `count` unseen neighbours, the most promising first."""
         terms = choice.fit.terms
-        change = self.forecast.changes(choice.fit, P["lo"] * (P["hi"] / P["lo"]) ** self.rng.random())
-        self.restriction.work += 300 + change.size / 30
+        change = self.changes(choice.fit, P["lo"] * (P["hi"] / P["lo"]) ** self.rng.random())
         bases = np.tile(terms, (len(terms) + 1, 1))
         np.fill_diagonal(bases, -1)
         costs, violations = self.logic.judge_with_each_term(bases)
