@@ -88,7 +88,7 @@ def _refuse_repeats(argument: str, names: list[str]) -> None:
 
 def _solver_name(solver: Any) -> str:
     """A solver that is merely not installed here takes part: it may be on the cluster, or else its rows say so."""
-    if isinstance(solver, str) and (":" in solver or solver.lower() in registry._BUILT_IN):
+    if isinstance(solver, str) and registry.is_known(solver):
         return solver
     return registry.get(solver).name
 

@@ -58,10 +58,11 @@ def _add_results(page: Page, study: Study, plots: list[Picture]) -> None:
         digits=3,
     )
     page.text(
-        f"A run has solved its instance if it ended within the time limit, within {study.settings['accuracy']:g} "
-        "(relative) of the best objective that any run verified. It has proved it if a bound confirms that. Mean "
-        "seconds is the geometric mean with a shift of 0.01 s, where an unsolved run counts as the time limit. The "
-        "primal integral sums the gap to the best objective over time; less is better."
+        f"A run has reached its instance's best objective if its point is within {study.settings['accuracy']:g} "
+        "(relative) of the best that any run verified. It has solved the instance if it also ended by itself within "
+        "the time limit, and proved it if a bound confirms that. Mean seconds is the geometric mean with a shift of "
+        "0.01 s, where an unsolved run counts as the time limit. The primal integral sums the gap to the best "
+        "objective over time; less is better."
     )
     if find_spec("matplotlib") is None:
         page.warning("This report has no plots, since matplotlib is not installed: pip install 'choquet-opt[plots]'.")

@@ -24,9 +24,9 @@ SHIFT = 0.01
 SAVED = re.compile(r"report\.html|runs\.csv|(summary|seconds)\.(csv|md|tex)|(profile|gap-\w+|scaling-\d+)\.svg")
 """Matches the names of the files that `Study.save` writes."""
 _COLUMNS = (
-    *("instance", "method", "solver", "pricer", "generation", "seed", "status", "solved", "objective", "bound", "gap"),
-    *("violation", "seconds", "build_seconds", "peak_memory_mb", "iterations", "primal_integral", "best", "claimed"),
-    "reason",
+    *("instance", "method", "solver", "pricer", "generation", "seed", "status", "objective", "bound", "gap"),
+    *("violation", "seconds", "build_seconds", "peak_memory_mb", "iterations", "primal_integral", "best"),
+    *("reached", "solved", "claimed", "reason"),
 )
 
 
@@ -104,12 +104,12 @@ class Study:
         )
         table = runs.groupby("method", sort=False).agg(
             runs=("solved", "size"),
-            **{count: (count, "sum") for count in ("solved", "proved", "wrong", "unsupported")},
+            **{count: (count, "sum") for count in ("reached", "solved", "proved", "wrong", "unsupported")},
             mean_seconds=("charged", lambda seconds: statistics.shifted_geometric_mean(seconds, shift)),
             primal_integral=("primal_integral", "mean"),
             peak_memory_mb=("peak_memory_mb", "max"),
         )
-        table.insert(6, "relative", table["mean_seconds"] / table["mean_seconds"].min())
+        table.insert(7, "relative", table["mean_seconds"] / table["mean_seconds"].min())
         return table.sort_values("mean_seconds", kind="stable")
 
     def table(self, column: str = "seconds") -> pd.DataFrame:

@@ -148,10 +148,12 @@ class Sandbox:
             self._children = {*filter(psutil.Process.is_running, self._children), *self._process.children(True)}
         total = 0
         with contextlib.suppress(psutil.Error):
-            total += self._process.memory_info().rss
-        for child in list(self._children):
-            with contextlib.suppress(psutil.Error):
-                total += child.memory_full_info().uss  # a forked child's resident size repeats its parent's
+            own = self._process.memory_info()
+            total += own.rss
+            for child in list(self._children):
+                # A forked child repeats the worker's pages, and one that is about to exec may share them all.
+                with contextlib.suppress(psutil.Error):
+                    total += child.memory_full_info().uss if child.memory_info().vms != own.vms else 0
         return total
 
     def _last_words(self) -> str:

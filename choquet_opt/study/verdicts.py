@@ -15,7 +15,7 @@ _LEAST_TOLERANCE = 1e-6  # the point that it is measured against is feasible onl
 
 
 def judged(runs: pd.DataFrame, time_limit: float, accuracy: float) -> pd.DataFrame:
-    """The runs with false claims marked "wrong", and with the columns `best` and `solved`."""
+    """The runs with false claims marked "wrong", and with the columns `best`, `reached` and `solved`."""
     verified = runs["objective"].where(runs["status"].isin(WITH_A_POINT) & np.isfinite(runs["objective"]))
     # A point that passed at a loose solver's tolerance may lie below the optimum, so it refutes nothing.
     strict = verified.where(runs["violation"] <= _LEAST_TOLERANCE).groupby(runs["instance"]).transform("min")
@@ -26,7 +26,8 @@ def judged(runs: pd.DataFrame, time_limit: float, accuracy: float) -> pd.DataFra
     runs["reason"] = [fault or reason for fault, reason in zip(faults, runs["reason"], strict=True)]
     near = runs["objective"] - runs["best"] <= accuracy * np.maximum(1.0, runs["best"].abs())
     ended = runs["status"].isin(("optimal", "converged")) & near | runs["status"].isin(("infeasible", "unbounded"))
-    return runs.assign(solved=ended & (runs["seconds"] <= time_limit))
+    solved = ended & (runs["seconds"] <= time_limit)
+    return runs.assign(solved=solved, reached=solved | near & runs["status"].isin(WITH_A_POINT))
 
 
 def _fault(run: Any, best: float) -> str:

@@ -61,6 +61,7 @@ def test_tables(study):
     summary = study.summary(shift=0)
 
     assert summary["mean_seconds"].tolist() == pytest.approx([20 ** (1 / 3), 400 ** (1 / 3)])
+    assert summary.loc["fast", ["reached", "solved"]].tolist() == [3, 2]
     assert summary.loc[SLOW, ["runs", "solved", "proved", "wrong"]].tolist() == [3, 1, 0, 1]
     assert study.table().to_numpy().tolist() == [[1, 4], [2, np.inf], [np.inf, np.inf]]
     assert np.isnan(study.table("objective").loc["medium", SLOW])

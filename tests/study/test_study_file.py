@@ -60,7 +60,7 @@ def test_lists_are_crossed_and_tables_become_objects(tmp_path):
 
     assert len(arguments["models"]) == 12
     assert cars.parameters == {"C": 10, "exponents": co.ExponentSet(T=3)}
-    assert cars.X.iloc[0].tolist() == [1] * 6  # the dearest and poorest car
+    assert cars.X["buying_price"].equals(co.datasets.load("cev").scaled(1, 2, oriented=True)["buying_price"])
     assert len(arguments["models"]["planted rows=40 sscr C=1 T=1"].X) == 40
     assert arguments["solvers"]["highs presolve=off"].options == {"presolve": "off"}
     assert arguments["pricers"]["wide"].columns == 30
@@ -68,7 +68,6 @@ def test_lists_are_crossed_and_tables_become_objects(tmp_path):
 
 
 def test_a_data_file_gives_features_and_classes(tmp_path):
-    pytest.importorskip("choquet_opt.tables")
     (tmp_path / "loans.csv").write_text("id,debt,income,repaid\na,1,10,yes\nb,3,30,no\nc,2,50,yes\n")
     data = '{ file = "loans.csv", target = "repaid", positive = "no", ignore = ["id"], falling = ["debt"] }'
     text = HEAD + ESL.replace('"esl"', data) + "scale = [0, 1]\noriented = true"
