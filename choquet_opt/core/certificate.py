@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from choquet_opt.core.arrays import Vector
+from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.program import Program
 
 DUAL_TOLERANCE = 1e-8
@@ -53,7 +53,7 @@ def dual_bound(program: Program, x: Vector, duals: Vector, slopes: tuple[Vector,
 
 
 def _charge(
-    program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Vector, residual: Vector
+    program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Indices, residual: Vector
 ) -> float:
     """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them."""
     blocks = [(abs(program.rows), np.abs(duals), np.abs(side))]

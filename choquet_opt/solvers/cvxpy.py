@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Cvxpy:
         return Capabilities(
             functions=functions | _EXPONENTIAL if ExpCone in cones else functions,
             curved_rows=SOC in cones,
-            integers=(conic or quadratic).MIP_CAPABLE,
+            integers=any(interface.MIP_CAPABLE for interface in (conic, quadratic) if interface),
             duals=self.solver not in ("SCIP", "CBC", "GLPK_MI", "ECOS_BB"),  # absent, or wrong for one-variable rows
             tolerance=1e-4 if self.solver in ("OSQP", "PDLP", "PROXQP") else 1e-6,
         )
@@ -162,8 +163,9 @@ class Cvxpy:
         """The solver's raw answer, or `None` if it had to be killed at the deadline."""
         if self.solver == "CLARABEL":
             return _run_clarabel(chain.solver, data, options)
-        if self.solver == "ECOS" and _ecos_seconds(data, options) > deadline.remaining + 0.5:
-            return _run_ecos_in_child(data, options, deadline)
+        may_overrun = self.solver == "ECOS" and _ecos_seconds(data, options) > deadline.remaining + 0.5
+        if may_overrun or (self.solver in ("ECOS", "SCS") and _is_heavy(data)):
+            return _run_in_child(self.solver, data, options, deadline)
         call = partial(chain.solve_via_data, problem, data, solver_opts=options)
         raw = interruptibly(call) if self.solver in ("ECOS", "SCS") else call()
         if (self.solver == "ECOS" and raw["info"]["exitFlag"] == _ECOS_INTERRUPTED) or (
@@ -207,15 +209,27 @@ def _ecos_seconds(data: dict[str, Any], options: dict[str, Any]) -> float:
     return options.get("max_iters", 100) * (1e-9 * flops + 2e-7 * widths.sum() + 2e-6 * len(widths))
 
 
-def _run_ecos_in_child(data: dict[str, Any], options: dict[str, Any], deadline: Deadline) -> Any:
-    """ECOS has no time limit, so a solve that might overrun goes to a process that can be killed."""
-    import ecos
-    from cvxpy import SolverError
-    from cvxpy.reductions.solvers.conic_solvers.ecos_conif import dims_to_solver_dict
+def _is_heavy(data: dict[str, Any]) -> bool:
+    """Whether ordering and factorising, which nothing can interrupt, may take about a second."""
+    matrices = [data[key] for key in "GA" if data.get(key) is not None]
+    by_column = sum(np.sum(np.square(np.diff(matrix.indptr), dtype=float)) for matrix in matrices)
+    by_row = sum(np.sum(np.square(np.bincount(matrix.indices), dtype=float)) for matrix in matrices)
+    return bool(min(by_column, by_row) > 1e8)
 
-    cone, equal = (None if data[key] is None else sparse.csc_matrix(data[key]) for key in "GA")
-    arguments = (data["c"], cone, data["h"], dims_to_solver_dict(data["dims"]), equal, data["b"])
+
+def _run_in_child(solver: str, data: dict[str, Any], options: dict[str, Any], deadline: Deadline) -> Any:
+    """ECOS or SCS in a process that can be killed, at the deadline or on Ctrl-C."""
+    from cvxpy import SolverError
+    from cvxpy.reductions.solvers.conic_solvers import ecos_conif, scs_conif
+
+    arguments: tuple[Any, ...]
+    if solver == "ECOS":
+        cone, equal = (None if data[key] is None else sparse.csc_matrix(data[key]) for key in "GA")
+        arguments = (data["c"], cone, data["h"], ecos_conif.dims_to_solver_dict(data["dims"]), equal, data["b"])
+    else:
+        arguments = ({key: data[key] for key in "PAbc" if key in data}, scs_conif.dims_to_solver_dict(data["dims"]))
+    seconds = deadline.remaining + (0.5 if solver == "SCS" else 0.0)  # SCS may yet stop by itself, with a point
     try:
-        return call_in_child(ecos.solve, arguments, options | {"verbose": False}, deadline)
+        return call_in_child(import_module(solver.lower()).solve, arguments, options | {"verbose": False}, seconds)
     except RuntimeError as error:
-        raise SolverError(f"ECOS failed: {error}") from error
+        raise SolverError(f"{solver} failed: {error}") from error

@@ -114,7 +114,8 @@ class _Repair:
 def _slope_range(curve: Curve) -> Vector:
     ends = np.array([max(-1e9, curve.function.domain_lower + 1e-12), 1e9])
     with np.errstate(all="ignore"):
-        return np.clip(np.nan_to_num(curve.function.slope(ends), nan=np.array([-1e100, 1e100])), -1e100, 1e100)
+        low, high = curve.function.slope(ends)
+    return np.array([np.fmax(low, -1e100), np.fmin(high, 1e100)])
 
 
 def _columns(matrix: Matrix, columns: Indices) -> Matrix:

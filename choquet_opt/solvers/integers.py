@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from choquet_opt.core.arrays import Vector
+from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.program import Program
 
 MAX_LEVERAGE = 1e6
@@ -33,7 +33,7 @@ def leverage(program: Program) -> float:
     return float(max(integer_size.max(initial=0.0), through.max(initial=0.0)))
 
 
-def _row_sizes(rows: Vector, sizes: Vector, program: Program) -> Vector:
+def _row_sizes(rows: Indices, sizes: Vector, program: Program) -> Vector:
     largest = np.zeros(len(program.row_lower))
     np.maximum.at(largest, rows, sizes)
     return largest[rows]

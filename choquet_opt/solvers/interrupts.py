@@ -12,14 +12,15 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
-from choquet_opt.core.deadline import Deadline
-
 _get_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
 _set_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
 _lock = threading.Lock()
 _saved: list[Any] = []
 
-_CHILD = "import pickle, sys; f, a, k = pickle.load(sys.stdin.buffer); pickle.dump(f(*a, **k), sys.stdout.buffer)"
+_CHILD = (
+    "import pickle; answer, sys.stdout = sys.stdout.buffer, sys.stderr; "
+    "f, a, k = pickle.load(sys.stdin.buffer); pickle.dump(f(*a, **k), answer); answer.flush()"
+)
 
 
 @contextmanager
@@ -97,10 +98,10 @@ def run(command: list[str], seconds: float, stdin: bytes = b"") -> subprocess.Co
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
-def call_in_child(function: Callable[..., Any], arguments: tuple, options: dict[str, Any], deadline: Deadline) -> Any:
-    """The value of an importable function, computed in a new interpreter; `None` if the deadline comes first."""
+def call_in_child(function: Callable[..., Any], arguments: tuple, options: dict[str, Any], seconds: float) -> Any:
+    """The value of an importable function, computed in a new interpreter; `None` if it takes too long."""
     code = f"import sys; sys.path[:] = {sys.path!r}; {_CHILD}"
-    done = run([sys.executable, "-c", code], deadline.remaining, pickle.dumps((function, arguments, options)))
+    done = run([sys.executable, "-c", code], seconds, pickle.dumps((function, arguments, options)))
     if done is None:
         return None
     if done.returncode:

@@ -93,7 +93,9 @@ class Pulp:
             # PuLP's own bound can be wrong, so there is one only where the solver reached the gap that we set.
             if status != Status.OPTIMAL or "gapRel" not in options or self.options or settings.deadline.expired:
                 return Solution(status, x)
-            return Solution(status, x, bound=program.objective(x) - settings.tol / 2 * max(1.0, abs(program.cost @ x)))
+            return Solution(
+                status, x, bound=program.objective(x) - settings.tol / 2 * max(1.0, abs(float(program.cost @ x)))
+            )
         prices = np.array([form.problem.get_constraint_by_name(name).pi for name in form.rows], dtype=float)
         if not self.capabilities.duals or np.isnan(prices).any():
             return Solution(status, x)

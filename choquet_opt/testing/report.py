@@ -8,7 +8,7 @@ def require(condition: object, fault: str) -> None:
         raise AssertionError(fault)
 
 
-def run_checks(subject: str, checks: Mapping[str, Callable[[], None]]) -> list[str]:
+def run_checks(subject: str, checks: Mapping[str, Callable[[], object]]) -> list[str]:
     faults = {}
     for name, check in checks.items():
         try:

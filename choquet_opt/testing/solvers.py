@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +23,9 @@ def check_solver(solver: Solver | str) -> list[str]:
     return run_checks(f"solver {solver.name!r}", solver_checks(solver))
 
 
-def solver_checks(solver: Solver) -> dict[str, Callable[[], None]]:
+def solver_checks(solver: Solver) -> dict[str, Callable[[], object]]:
     """The checks by name, for a test runner that wants them one at a time."""
-    checks: dict[str, Callable[[], None]] = {
+    checks: dict[str, Callable[[], object]] = {
         name: partial(_check_case, solver, case)
         for name, case in cases().items()
         if _needs(case.program).unmet(solver.capabilities) is None
@@ -68,7 +69,7 @@ def _check_case(solver: Solver, case: Case, start: Start | None = None) -> Solut
     if program.integer.any():
         require(solution.bound <= case.answer + room, f"bound {solution.bound} is above the optimum {case.answer}")
     elif solver.capabilities.duals:
-        duals = solution.duals
+        duals: Any = solution.duals
         require(np.shape(duals) == program.row_lower.shape, f"duals are {duals}, not one number for each row")
         require(case.duals is None or close(duals, case.duals), f"duals are {duals}, not {case.duals}")
         final = checked(solver, program, settings, solution)

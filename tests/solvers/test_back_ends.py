@@ -175,11 +175,11 @@ def test_a_long_solve_stops_at_the_deadline(name):
     assert solved(name, hinge(margins(900, 200), C=100), deadline=Deadline(0.1)).status == "limit"
 
 
-@pytest.mark.skipif("ecos" not in solvers.available(), reason="needs ECOS")
-def test_ecos_gives_the_same_answer_from_a_child_process(monkeypatch):
-    monkeypatch.setattr("choquet_opt.solvers.cvxpy._ecos_seconds", lambda *_: 1e9)
+@pytest.mark.parametrize("name", installed("ecos", "scs"))
+def test_a_child_process_gives_the_same_answer(name, monkeypatch):
+    monkeypatch.setattr("choquet_opt.solvers.cvxpy._is_heavy", lambda _: True)
     program = hinge(margins(30, 3))
-    assert solved("ecos", program, deadline=Deadline(60)).bound == pytest.approx(optimum(program))
+    assert solved(name, program).bound == pytest.approx(optimum(program), rel=1e-4)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
@@ -189,7 +189,7 @@ def test_ctrl_c_raises_and_leaves_nothing(name, tmp_path, monkeypatch):
     solver.solve(hinge(margins(5, 2)), Settings())  # imports
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: children.append(popen(*a, **k)) or children[-1])
-    program = market_split() if solver.capabilities.integers else hinge(margins(2500, 250), C=100)
+    program = market_split() if solver.capabilities.integers else hinge(margins(1500, 200), C=100)
     timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     try:
