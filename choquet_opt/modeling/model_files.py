@@ -24,6 +24,9 @@ _RESERVED = re.compile(
     r"(?i)[0-9.]|e[0-9]|inf|nan|(e|min|max|minimi[sz]e|maximi[sz]e|minimum|maximum|st|s\.t\.?|subject|such|bounds?|free"
     r"|gen|generals?|int|integers?|bin|binary|binaries|semis?|sos|end|obj|rhs|name|rows|columns|ranges)$"
 )
+# CBC does not know HiGHS's short section headings, and would solve the relaxation without a word.
+_HEADINGS = {"bin": "binaries", "gen": "generals", "semi": ""}
+_SHORT_HEADINGS = re.compile(r"^(bin|gen|semi)$", re.MULTILINE)
 
 
 def write(model: "Model", path: str | PathLike[str]) -> None:
@@ -42,6 +45,8 @@ def write(model: "Model", path: str | PathLike[str]) -> None:
         draft = Path(folder) / f"model{path.suffix.lower()}"
         if highs.writeModel(str(draft)) == highspy.HighsStatus.kError:
             raise OSError(f"could not write {path}")
+        if draft.suffix == ".lp":
+            draft.write_text(_SHORT_HEADINGS.sub(lambda found: _HEADINGS[found[0]], draft.read_text()))
         draft.replace(path)
 
 

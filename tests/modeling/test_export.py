@@ -14,7 +14,7 @@ import choquet_opt as co
 
 def linear_models(lev, bupa):
     signomial = co.sscr(*bupa, exponents=co.ExponentSet(T=1))
-    odd = co.Variable("end\n- 3 x >= é", 2, lower=-1, upper=4), co.Variable("1e5"), co.Variable("1é5")
+    odd = co.Variable("end\n- 3 x >= é", 2, lower=-1, upper=4), co.Variable("1e5"), co.Integer("1é5", upper=9)
     capacity = co.choquistic(lev[0][::7], lev[1][::7], k=None)
     score = capacity["gamma"] * (capacity["mu"].choquet(lev[0][::7]) - capacity["beta"])
     return {
@@ -22,7 +22,7 @@ def linear_models(lev, bupa):
         "sc0": co.sc0(bupa[0][:320:8], bupa[1][:320:8], exponents=co.ExponentSet(0, 1, 1, 1), big_m=5, C=0.5),
         "capacity": capacity.replace(loss=co.hinge(score, lev[1][::7])),
         "names": co.Model(
-            {"min": odd[0].sum() + abs(odd[1] - 2) - odd[2]}, {"subject to": odd[2] <= odd[0], "st": odd[1] <= 1}
+            {"min": odd[0].sum() + abs(odd[1] - 2) - odd[2]}, {"subject to": odd[2] <= odd[0] + 0.5, "st": odd[1] <= 1}
         ),
     }
 
