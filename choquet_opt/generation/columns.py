@@ -15,7 +15,9 @@ from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
 
 NO_GAIN = 1e-9
-LARGEST_EXCESS = 0.03
+LARGE_MASTER = 20_000_000
+"""From this many entries, memory matters more than the number of rounds."""
+LARGEST_EXCESS = 0.1
 """Past this excess price, the present weights say too little about those of the optimum."""
 
 

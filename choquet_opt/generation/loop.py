@@ -13,7 +13,7 @@ from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.generation.auxiliary import elastic, recession, solve_auxiliary
-from choquet_opt.generation.columns import NO_GAIN, ColumnSource
+from choquet_opt.generation.columns import LARGE_MASTER, NO_GAIN, ColumnSource
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
@@ -73,8 +73,11 @@ class Loop(Generic[M]):
             if solution.status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.FAILED) or solution.x is None:
                 ending, start = self._investigate(solution, record), None
             else:
-                self.answers = [*self.answers[-1:], (master, solution)]
-                ending, start = self._extend(solution, record), Start(master.program, solution)
+                # The answer before stands in if this one is cut short or fails its check, unless memory is scarce.
+                spare = solution.status == Status.LIMIT or master.program.rows.nnz < LARGE_MASTER
+                self.answers = [*(self.answers[-1:] if spare else ()), (master, solution)]
+                start = Start(master.program, solution)
+                ending = self._extend(solution, record)
             if ending is None and (self.stopped or self.settings.deadline.expired):
                 ending = self._limit()
             if ending is not None:
@@ -103,9 +106,7 @@ class Loop(Generic[M]):
             self.bound, record.problems, record.best_price = self.columns.bound, offer.problems, offer.best_price
             if offer.count and relative_gap(record.objective, self.bound) > 0.99 * self.settings.tol:
                 record.columns_added = offer.count
-                grown = grown.without_terms(self.columns.stale(offer.problems, record.objective)).with_terms(
-                    offer.terms
-                )
+                grown = grown.with_terms(offer.terms, self.columns.stale(offer.problems, record.objective))
         self.master = grown
         self._close(record)
         if grown is not master:

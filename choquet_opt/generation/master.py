@@ -56,9 +56,8 @@ class Master(Protocol):
     def bound(self, x: Vector, duals: Duals, problems: Sequence[PricingProblem], prices: Sequence[float]) -> float:
         """A bound over the whole families, given proved bounds on the prices of their unlisted terms."""
 
-    def with_terms(self, terms: Sequence[Terms]) -> Self: ...
-
-    def without_terms(self, terms: Sequence[Terms]) -> Self: ...
+    def with_terms(self, terms: Sequence[Terms], leaving: Sequence[Terms] | None = None) -> Self:
+        """With `terms` in place of those `leaving`. The same object if no term arrives."""
 
     def with_violated_rows(self, x: Vector) -> Self:
         """The same object if no separator finds a new violated row."""

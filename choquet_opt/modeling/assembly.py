@@ -114,7 +114,7 @@ class Assembler:
 
 def _triplets(block: Matrix, columns: Indices, first_row: int) -> Triplets:
     height = block.shape[0]
-    rows = np.arange(first_row, first_row + height)
+    rows, columns = np.arange(first_row, first_row + height, dtype=np.int32), columns.astype(np.int32)
     if sparse.issparse(block):
         block = block.tocsr()
         return np.repeat(rows, np.diff(block.indptr)), columns[block.indices], block.data

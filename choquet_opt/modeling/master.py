@@ -92,60 +92,53 @@ class RestrictedMaster:
     def bound(self, x: Vector, duals: Duals, problems: Sequence[PricingProblem], prices: Sequence[float]) -> float:
         return duality.family_bound(self, x, duals, problems, prices)
 
-    def with_terms(self, terms: Sequence[Terms]) -> Self:
+    def with_terms(self, terms: Sequence[Terms], leaving: Sequence[Terms] | None = None) -> Self:
         arriving = {layout: new for layout, new in zip(self.priced, terms, strict=True) if len(new)}
         if not arriving:
             return self
         old, grown = self.program, copy.copy(self)
+        keep, grown.listings = self._remaining(leaving)
         lower, upper, integer = _joined([layout.bounds(new) for layout, new in arriving.items()], 3)
         assembler = Assembler(len(lower), {}, _listed_from(0, arriving))
         ids = self.next_column_id + np.arange(len(lower))
         grown.next_column_id += len(lower)
+        cost, columns = assembler.dense(self.objective)[0], self._new_columns(assembler)
         grown.program = replace(
             old,
-            cost=np.concatenate([old.cost, assembler.dense(self.objective)[0]]),
-            rows=_beside(old.rows, self._new_columns(assembler)),
-            lower=np.concatenate([old.lower, lower]),
-            upper=np.concatenate([old.upper, upper]),
-            integer=np.concatenate([old.integer, integer]),
-            column_ids=np.concatenate([old.column_ids, ids]),
+            cost=np.concatenate([old.cost[keep], cost]),
+            rows=_spliced(old.rows, keep, columns),
+            lower=np.concatenate([old.lower[keep], lower]),
+            upper=np.concatenate([old.upper[keep], upper]),
+            integer=np.concatenate([old.integer[keep], integer]),
+            column_ids=np.concatenate([old.column_ids[keep], ids]),
             curves=tuple(
-                replace(c, matrix=_beside(c.matrix, assembler.curve(a.argument, not sparse.issparse(c.matrix))))
+                replace(c, matrix=_spliced(c.matrix, keep, assembler.curve(a.argument, not sparse.issparse(c.matrix))))
                 for c, a in zip(old.curves, self.atoms, strict=True)
             ),
         )
-        placed = list(_listed_from(len(old.cost), arriving))
-        grown.listings, grown.generated = dict(self.listings), dict(self.generated)
+        placed = list(_listed_from(int(keep.sum()), arriving))
+        grown.generated = dict(self.generated)
         for new in placed:
-            before = self.listings[new.layout]
+            before = grown.listings[new.layout]
             both = np.concatenate([before.terms, new.terms]), np.concatenate([before.columns, new.columns])
             grown.listings[new.layout] = Listing(new.layout, *both)
             grown.generated[new.layout] = [*self.generated[new.layout], new.terms]
         grown._add_term_rows(placed)
         return grown
 
-    def without_terms(self, terms: Sequence[Terms]) -> Self:
-        """Terms that have rows of their own stay."""
+    def _remaining(self, leaving: Sequence[Terms] | None) -> tuple[np.ndarray, dict[TermLayout, Listing]]:
+        """Which columns are kept, and the listings over those. Terms that have rows of their own stay."""
         keep, staying = np.ones(len(self.program.cost), dtype=bool), {}
-        for layout, leaving in zip(self.priced, terms, strict=True):
-            if len(leaving) and not layout.row_blocks:
-                keys, listing = set(term_keys(leaving)), self.listings[layout]
+        for layout, terms in zip(self.priced, leaving, strict=True) if leaving else ():
+            if len(terms) and not layout.row_blocks:
+                keys, listing = set(term_keys(terms)), self.listings[layout]
                 staying[layout] = np.array([key not in keys for key in term_keys(listing.terms)])
                 keep[listing.columns[~staying[layout]]] = False
-        if not staying:
-            return self
-        old, shrunk, kept, position = self.program, copy.copy(self), np.flatnonzero(keep), np.cumsum(keep) - 1
-        shrunk.program = replace(
-            old,
-            rows=old.rows[:, kept],
-            curves=tuple(replace(curve, matrix=curve.matrix[:, kept]) for curve in old.curves),
-            **{name: getattr(old, name)[kept] for name in ("cost", "lower", "upper", "integer", "column_ids")},
-        )
-        shrunk.listings = {}
+        position, listings = np.cumsum(keep) - 1, {}
         for layout, listing in self.listings.items():
             stays = staying.get(layout, slice(None))
-            shrunk.listings[layout] = Listing(layout, listing.terms[stays], position[listing.columns[stays]])
-        return shrunk
+            listings[layout] = Listing(layout, listing.terms[stays], position[listing.columns[stays]])
+        return keep, listings
 
     def with_violated_rows(self, x: Vector) -> Self:
         if not self.lazy:
@@ -253,8 +246,18 @@ def _joined(pieces: Sequence[Sequence[Vector]], count: int) -> list[Vector]:
     return [np.concatenate([piece[i] for piece in pieces]) if pieces else np.zeros(0) for i in range(count)]
 
 
-def _beside(left: Matrix, right: Matrix) -> Matrix:
-    return sparse.hstack([left, right], format=left.format) if sparse.issparse(left) else np.hstack([left, right])
+def _spliced(left: Matrix, keep: np.ndarray, right: Matrix) -> Matrix:
+    """The kept columns of `left`, then `right`. The rows of a master fill memory, so they are copied only once."""
+    if not (sparse.issparse(left) and left.format == "csc"):
+        left = left if keep.all() else left[:, np.flatnonzero(keep)]
+        return sparse.hstack([left, right], format=left.format) if sparse.issparse(left) else np.hstack([left, right])
+    edges = left.indptr[np.flatnonzero(np.diff(keep, prepend=False, append=False))]
+    runs = [slice(*run) for run in edges.reshape(-1, 2).tolist()]
+    starts = np.cumsum(np.concatenate([[0], np.diff(left.indptr)[keep], np.diff(right.indptr)]))
+    index = sparse.get_index_dtype(maxval=starts[-1])
+    entries = np.concatenate([*(left.data[run] for run in runs), right.data])
+    rows = np.concatenate([*(left.indices[run] for run in runs), right.indices], dtype=index)
+    return sparse.csc_array((entries, rows, starts.astype(index)), shape=(left.shape[0], len(starts) - 1))
 
 
 def _excess(activity: Vector, lower: Vector, upper: Vector) -> float:

@@ -169,8 +169,7 @@ def _validated(program: Program) -> Program:
     if program.curves:
         raise UnsupportedModelError("solver 'highs' takes linear programs only. Use 'newton' or 'clarabel'.")
     sides = np.concatenate([program.lower, program.upper, program.row_lower, program.row_upper])
-    numbers = (program.cost, program.rows.data, program.constant)
-    if np.isnan(sides).any() or not all(np.isfinite(part).all() for part in numbers):
+    if np.isnan(sides).any() or not math.isfinite(program.cost.sum() + program.rows.data.sum() + program.constant):
         raise DataError("The program holds NaN or an infinite coefficient. Check the data for overflow.")
     if program.rows.has_canonical_format:
         return program

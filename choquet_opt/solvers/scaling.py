@@ -11,6 +11,7 @@ from choquet_opt.core.solver import Solution
 
 TAME = 10
 """A row or column whose largest entry is within 2^±TAME is left alone."""
+_BLOCK = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +26,9 @@ class Scaling:
         """Centre the wild columns, then the rows that are still wild. Integer columns keep their unit."""
         matrix = program.rows
         height, width = matrix.shape
-        sizes = np.abs(matrix.data)
-        if _is_tame(matrix, sizes):
+        if _is_tame(matrix):
             return cls(np.ones(height), np.ones(width))
+        sizes = np.abs(matrix.data)
         stored = sizes > 0
         logs = np.log2(sizes[stored])
         column_of = np.repeat(np.arange(width), np.diff(matrix.indptr))[stored]
@@ -58,15 +59,20 @@ class Scaling:
         return replace(solution, x=x, duals=None if solution.duals is None else solution.duals * self.rows)
 
 
-def _is_tame(matrix: sparse.csc_array, sizes: Vector) -> bool:
-    """A quick test, which most programs pass."""
-    if sizes.max(initial=1.0) > 2.0**TAME:
+def _is_tame(matrix: sparse.csc_array) -> bool:
+    """A test that most programs pass, without a copy of the entries: each row and column has a moderate largest one."""
+    starts = matrix.indptr[:-1][np.diff(matrix.indptr) > 0]
+    entries = matrix.data[: matrix.nnz]
+    largest = np.maximum(np.maximum.reduceat(entries, starts), -np.minimum.reduceat(entries, starts))
+    if largest.max(initial=1.0) > 2.0**TAME or largest.min(initial=1.0) < 2.0**-TAME:
         return False
-    if sizes.min(initial=1.0) >= 2.0**-TAME:
-        return True
-    absolute = sparse.csc_array((sizes, matrix.indices, matrix.indptr), shape=matrix.shape)
-    sums = np.concatenate([absolute @ np.ones(matrix.shape[1]), np.ones(matrix.shape[0]) @ absolute])
-    return bool(((sums == 0) | (sums >= 2.0**-TAME)).all())
+    moderate = np.zeros(matrix.shape[0], dtype=bool)
+    for first in range(0, len(entries), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        moderate[matrix.indices[block][np.abs(entries[block]) >= 2.0**-TAME]] = True
+        if moderate.all():
+            break
+    return bool(moderate.all())
 
 
 def _centres(logs: Vector, group: Indices, count: int) -> Vector:

@@ -18,7 +18,6 @@ from choquet_opt.core.status import Status
 from choquet_opt.solvers.basis import BASIC, LOWER, Basis
 from choquet_opt.solvers.dual_form import WideProgram
 
-P = dict(size=2.0, least=2.0, grow=1.0, back=1, more=3)
 _SMALL = 20_000
 """With fewer entries than this, one more run costs more than a smaller run saves."""
 _SAMPLING = 4
@@ -46,7 +45,7 @@ def solve_by_working_set(
     A guess known to be `close` needs fewer of them. Up to `slips` columns may be left at the wrong bound.
     """
     height, width = wide.rows.shape
-    size = 2 * height if close else int(P["size"] * math.sqrt(width * height))
+    size = 2 * height if close else int(2 * math.sqrt(width * height))
     if width < 2 * size or width * height < _SMALL:
         return method(wide, basis)
     if guess is None:
