@@ -33,7 +33,7 @@ def diagnose(model: "Model", outcome: Outcome, verdict: Verdict, settings: Setti
         for atom, curve in zip(outcome.master.atoms, outcome.master.program.curves, strict=True)
         if isinstance(atom.function, Logistic) and curve.weights.any()
     ]
-    if losses and _scale_is_free(model, outcome):
+    if losses and _scale_is_free(model, outcome) and not (verdict.status == Status.OPTIMAL and _is_pinned(outcome)):
         verdict = _with_separation(model, losses, verdict, settings)
     point = verdict.point
     if point is None:
@@ -66,6 +66,26 @@ def _scale_is_free(model: "Model", outcome: Outcome) -> bool:
     return (
         len(scales_of(model)) == 1 and not program.cost.any() and only_likelihood and multiplied_through and homogeneous
     )
+
+
+def _is_pinned(outcome: Outcome) -> bool:
+    """Whether the unsaturated rows of an optimal, fully listed fit already fix every margin.
+
+    Their slopes balance, so a direction in which no margin falls leaves all of theirs alone (Stiemke). If they span
+    the other rows, it leaves those alone too, and a maximum exists.
+    """
+    master, x = outcome.master, outcome.solution.x
+    if master.priced or x is None:
+        return False
+    near = far = np.zeros((len(x), len(x)))
+    for curve in master.program.curves:
+        if isinstance(curve.function, Logistic):
+            weighty = curve.weights * -curve.function.slope(curve.argument(x)) > 1e-4 * curve.weights.max()
+            pinned, loose = curve.matrix[weighty], curve.matrix[~weighty & (curve.weights > 0)]
+            near, far = near + pinned.T @ pinned, far + loose.T @ loose
+    # Σ over loose rows of a·near⁻¹·a is about 1 / ridge if one of them leaves the span.
+    ridge = 1e-13 * (near.trace() + far.trace())
+    return bool(np.linalg.solve(near + ridge * np.eye(len(x)), far).trace() < 1e7)
 
 
 def _with_separation(
