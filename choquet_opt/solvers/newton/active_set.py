@@ -121,7 +121,7 @@ class ActiveSet:
     def _released(self, wrong: Vector) -> Vector:
         """`held` without the worst of the constraints that push the wrong way. Too many at once upset the guess."""
         freed = (wrong > 0).nonzero()[0]
-        most = max(20, np.count_nonzero(self.held == 0) // 2)
+        most = max(20, int(np.count_nonzero(self.held == 0)) // 2)
         if len(freed) > most:
             freed = freed[np.argpartition(-wrong[freed], most)[:most]]
         held = self.held.copy()

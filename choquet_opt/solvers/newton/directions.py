@@ -32,7 +32,7 @@ class Directions:
         self.row_side = point.residual.copy()
         self.row_side[:count] -= point.s
 
-    def best(self, least_gap: float, corrections: int) -> Direction:
+    def corrected(self, least_gap: float, corrections: int) -> Direction:
         """Mehrotra's direction, then up to so many of Gondzio's correctors, which also allow for third derivatives."""
         point, count, y = self.point, self.count, self.y
         step = self._solve(self.gradient_side, 1.0)
@@ -56,6 +56,15 @@ class Directions:
                 break
             step = trial
         return step
+
+    def plain(self, least_gap: float) -> Direction:
+        """The textbook direction, towards a fraction of the gap and with one length: slower, but always downhill."""
+        if self.count:
+            imbalance = float(np.abs(self.point.dual_residual) @ self.point.sizes)
+            share = 0.2 if imbalance < 100.0 * self.point.gap else 0.9
+            self.row_side[: self.count] += max(share * self.point.gap, least_gap) / self.count / self.y
+        step = self._solve(self.gradient_side, 0.99)
+        return step._replace(primal=min(step.primal, step.dual), dual=min(step.primal, step.dual))
 
     def _solve(self, gradient_side: Vector, fraction: float) -> Direction:
         count = self.count

@@ -1,6 +1,7 @@
 """Minimise a quadratic over the free columns, with some rows held as equalities."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import blas
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
@@ -32,7 +33,7 @@ class Face:
         self._across, self._inner = np.zeros((0, len(free))), np.zeros((0, 0))
         self._constrain(self._rows)
 
-    def narrow(self, is_free: Vector, tight: Indices) -> bool:
+    def narrow(self, is_free: NDArray[np.bool_], tight: Indices) -> bool:
         """Pin the columns that are no longer free. False, with nothing changed, if a new face is needed or quicker."""
         still = is_free[self.columns]
         if np.count_nonzero(still) < np.count_nonzero(is_free) or still[self._pinned].any():

@@ -22,8 +22,8 @@ FLOPS_PER_PAIR = 130
 class Gram:
     """Σ Aᵀ diag(w) A over fixed matrices A, as the lower triangle of a Fortran-ordered array.
 
-    Sparse matrices must be `canonical`. Dense matrices and long sparse rows go through BLAS. The products within each short row are stored once, so that
-    all short rows together cost one sparse matrix-vector product.
+    Sparse matrices must be `canonical`. Dense matrices and long sparse rows go through BLAS. The products within each
+    short row are stored once, so that all short rows together cost one sparse matrix-vector product.
     """
 
     def __init__(self, matrices: Sequence[Matrix], width: int, curved: int = 0) -> None:
@@ -135,7 +135,7 @@ def cholesky_solve(factor: Matrix, side: Vector) -> Vector:
 
 
 def cholesky(assemble: Callable[[], Matrix], ridge: Vector | float, shift: float) -> tuple[Matrix, float]:
-    """The lower factor of a semidefinite matrix plus diag(ridge), and the least relative shift of its diagonal that gave one.
+    """The lower factor of a semidefinite matrix plus diag(ridge), and the relative shift of the diagonal it took.
 
     The factor overwrites the matrix, so a failed attempt assembles it again.
     """

@@ -20,6 +20,7 @@ from choquet_opt.solvers.newton.systems import system_for
 MOST_STEPS = 300
 PATIENCE, WARM_PATIENCE = 25, 4
 """Steps without progress before giving up."""
+MOST_CORRECTIONS = 5
 FEASIBILITY = 1e-9
 AIM = 0.03
 """The share of the tolerance at which to stop."""
@@ -39,19 +40,20 @@ class InteriorPoint:
         curves: Curves,
         settings: Settings,
         guess: tuple[Vector, Vector] | None,
-        most_corrections: int,
+        bold: bool,
     ) -> None:
         self.program, self.curves, self.settings = program, curves, settings
+        self.bold = bold
         self.rows = Constraints(program, curves)
         self.count = self.rows.inequalities
         self.point = point = Iterate(program, curves, self.rows, guess)
         self.system = system_for(curves.matrices, canonical(point.jacobian) if self.rows.bends else point.jacobian)
         solve_flops = 5e6 + 15 * len(point.x) ** 2 + 2000 * (len(point.z) + self.count) + 30 * curves.entries
-        self.corrections = min(most_corrections, int(self.system.flops / (2 * solve_flops)))
+        self.corrections = min(MOST_CORRECTIONS, int(self.system.flops / (2 * solve_flops)))
         self.horizon = 100.0 * point.reach
         """The distance, in units of the columns, at which the ridge matches the barrier."""
         self.row_scale = FEASIBILITY * (1.0 + np.abs(self.rows.rhs))
-        self.patience = WARM_PATIENCE if point.is_warm else PATIENCE
+        self.patience = WARM_PATIENCE if point.is_warm else PATIENCE if bold else 2 * PATIENCE
         self.softness = 1e-11
         self.dx = np.zeros(len(point.x))
         self.damping = 0.0
@@ -89,7 +91,8 @@ class InteriorPoint:
             except FloatingPointError as failure:
                 message = str(failure)
                 break
-        return self._solution(Status.FAILED, *closest, step, message)
+        # An error below two is all in the proof: the point is feasible, and the gap closed.
+        return self._solution(Status.CONVERGED if least_error < 2.0 else Status.FAILED, *closest, step, message)
 
     def _solution(
         self,
@@ -187,9 +190,11 @@ class InteriorPoint:
         mu = point.gap / count if count else 1e-6 * self.allowed
         self.system.factor(curvatures, weights, mu / (self.horizon * self.rows.units) ** 2)
 
-        dx, ds, dy, primal, dual = Directions(point, self.system, curvatures, give).best(
-            self.depth * self.allowed, 0 if self.damping else self.corrections
-        )
+        directions, least_gap = Directions(point, self.system, curvatures, give), self.depth * self.allowed
+        if self.bold:
+            dx, ds, dy, primal, dual = directions.corrected(least_gap, 0 if self.damping else self.corrections)
+        else:
+            dx, ds, dy, primal, dual = directions.plain(least_gap)
         dz = curves.times(dx)
         if point.shift is not None:
             dz -= point.shift

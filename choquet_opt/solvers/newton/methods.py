@@ -12,7 +12,6 @@ from choquet_opt.solvers.newton.interior import InteriorPoint
 from choquet_opt.solvers.newton.start import carried_hessian, carried_point
 
 FEW_ROWS = 60
-MOST_CORRECTIONS = 5
 
 
 def attempts(program: Program, settings: Settings, start: Start | None) -> Iterator[Solution]:
@@ -25,11 +24,10 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
     if program.curves and straight and height <= few:
         x, duals = guess or (np.zeros(width), np.zeros(height))
         yield ActiveSet(program, curves, settings, x, duals, carried_hessian(program, start)).run()
-    tried = set()
-    for warm_start, most_corrections in ((guess, MOST_CORRECTIONS), (None, MOST_CORRECTIONS), (None, 0)):
-        method = InteriorPoint(program, curves, settings, warm_start, most_corrections)
-        tactic = method.point.is_warm, method.corrections
-        if tactic not in tried:
-            tried.add(tactic)
-            yield method.run()
-        del method  # frees its matrices
+    method = InteriorPoint(program, curves, settings, guess, bold=True)
+    yield method.run()
+    was_warm = method.point.is_warm
+    del method  # frees its matrices
+    if was_warm:
+        yield InteriorPoint(program, curves, settings, None, bold=True).run()
+    yield InteriorPoint(program, curves, settings, None, bold=False).run()

@@ -50,9 +50,9 @@ class Newton:
         with one_blas_thread(), np.errstate(all="ignore"):
             for solution in attempts(program, settings, start):
                 steps += solution.iterations
-                if solution.status == Status.FAILED:
+                if solution.status in (Status.FAILED, Status.CONVERGED):
                     solution = _salvaged(program, settings, solution)
-                if solution.status in (Status.OPTIMAL, Status.LIMIT):
+                if solution.status != Status.FAILED:
                     break
             if solution.status == Status.LIMIT and solution.x is None:
                 origin = np.clip(0.0, program.lower, program.upper)
@@ -71,7 +71,7 @@ def _salvaged(program: Program, settings: Settings, solution: Solution) -> Solut
     """A stalled run may still be within the tolerance."""
     x, duals = solution.x, solution.duals
     if x is None or duals is None or not _is_feasible(program, x):
-        return replace(solution, x=None)
+        return replace(solution, status=Status.FAILED, x=None)
     objective = program.objective(x)
     if relative_gap(objective, dual_bound(program, x, duals, program.slopes(x, duals))) <= settings.tol:
         return replace(solution, status=Status.OPTIMAL, message="")

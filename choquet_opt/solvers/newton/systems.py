@@ -8,6 +8,7 @@ With curve matrices M, their curvatures D, constraint rows J and row weights Θ,
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import lapack
 
@@ -43,7 +44,7 @@ def system_for(curves: list[Matrix], rows: Matrix) -> System:
     in_curves = sum((_column_counts(matrix) for matrix in curves), np.zeros(width, dtype=int))
     slack, local = (bounds > 0) & (in_rows <= 1) & (in_curves == 0), in_rows + in_curves <= LOCAL
     slack[0] = local[0] = False  # LAPACK wants at least one column
-    if np.count_nonzero(local & ~slack) >= max(FEWEST_LOCALS, np.count_nonzero(~local)):
+    if np.count_nonzero(local & ~slack) >= max(FEWEST_LOCALS, int(np.count_nonzero(~local))):
         return BlockSystem(curves, rows, local)
     if np.count_nonzero(slack) >= FEWEST_SLACKS:
         return SlackSystem(curves, rows, np.flatnonzero(slack))
@@ -91,8 +92,8 @@ class SlackSystem:
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._bound_weights = weights[self._bounds]
-        self._stiffness = np.bincount(self._bounded, self._bound_weights * self._signs**2, len(self._slacks))
-        self._stiffness += ridge[self._slacks]
+        bounds = np.bincount(self._bounded, self._bound_weights * self._signs**2, len(self._slacks))
+        self._stiffness = bounds + ridge[self._slacks]
         give = np.bincount(self._hosts, self._entries**2 / self._stiffness, len(self._kept))
         self._inner.factor(curvatures, 1.0 / (1.0 / weights[self._kept] + give), ridge[self._core])
 
@@ -115,12 +116,12 @@ class BlockSystem:
     A row over many of them, such as a budget, would fill that factor. It joins the dense block as a border instead.
     """
 
-    def __init__(self, curves: list[Matrix], rows: sparse.csr_array, local: Vector) -> None:
+    def __init__(self, curves: list[Matrix], rows: sparse.csr_array, local: NDArray[np.bool_]) -> None:
         self._rows, self._local, self._core = rows, np.flatnonzero(local), np.flatnonzero(~local)
         stack = sparse.vstack([*(sparse.csr_array(matrix) for matrix in curves), rows], format="csr")
         near, far = stack[:, self._local], stack[:, self._core]
         self._is_border = np.diff(near.indptr) > LOCAL
-        check_order(len(self._core) + np.count_nonzero(self._is_border), copies=4, height=len(self._local))
+        check_order(len(self._core) + int(self._is_border.sum()), copies=4, height=len(self._local))
         self._border = near[self._is_border].toarray(), far[self._is_border].toarray()
         self._near, self._far = near[~self._is_border], canonical(far[~self._is_border])
         self._gram = Gram([self._far], len(self._core))
