@@ -23,7 +23,7 @@ _MOVES = 200
 
 @dataclass(frozen=True)
 class Ascent:
-    """Up to `columns` dissimilar local maxima of the price. It proves nothing.
+    """Up to `columns` dissimilar local maxima of the price. It gives a bound only where that is trivial.
 
     `effort` multiplies the number of starts. A step costs starts × features × points that have a multiplier.
     """
@@ -44,7 +44,7 @@ class Ascent:
             terms = search.grid.round(peaks)
             if len(found := search.dissimilar(terms if search.costs_are_flat else search.walk(terms), wanted)):
                 return Priced(found)
-        # Where the multipliers cancel point by point, as for contradictory rows, no search is needed for a proof.
+        # Where rows contradict each other or the signs of the weights, no search is needed for a proof.
         if (bound := crude_bound(problem, search.grid, search.landscape)) <= problem.threshold + 1e-9:
             return Priced(found, bound)
         # A peak that pays may still have a neighbour on the grid that does, though the nearest does not.

@@ -82,16 +82,21 @@ class Landscape:
 
 
 def crude_bound(problem: PricingProblem, grid: ExponentGrid, landscape: Landscape) -> float:
-    """A bound on every price that ignores all cancellation."""
-    caps, radius = np.maximum(grid.upper, -grid.lower) / grid.T, grid.radius / grid.T
+    """A bound on every price from each point's own range. It respects signs, but ignores all cancellation."""
 
-    def reach(rows: Matrix) -> Vector:
-        return np.minimum(radius * np.abs(rows).max(axis=1), np.abs(rows) @ caps)
+    def greatest(rows: Matrix) -> Vector:
+        """For each row, at least the greatest row · d."""
+        gains = np.maximum(rows * grid.lower, rows * grid.upper)
+        return np.minimum(gains.sum(axis=1), grid.radius * (np.abs(rows) * (gains > 0)).max(axis=1)) / grid.T
 
-    sizes = np.abs(landscape.weights)
-    sizes[: len(landscape.tilts)] += reach(landscape.tilts)
-    score, cost = float(sizes @ np.exp(reach(landscape.logs))), min(problem.cost_up.low, problem.cost_down.low)
-    return score / cost if problem.threshold else score - cost
+    low, high = np.exp(-greatest(-landscape.logs)), np.exp(greatest(landscape.logs))
+    prices = [0.0]
+    for sign, cost in ((1.0, problem.cost_up.low), (-1.0, problem.cost_down.low)):
+        factors = sign * landscape.weights
+        factors[: len(landscape.tilts)] += greatest(sign * landscape.tilts)
+        score = float(factors @ np.where(factors > 0, high, low))
+        prices.append(score / cost if problem.threshold else score - cost)
+    return max(prices)
 
 
 def _merged(points: Matrix, values: Matrix) -> tuple[Matrix, Matrix]:

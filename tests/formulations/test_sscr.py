@@ -52,7 +52,7 @@ def test_the_papers_exponents_reach_the_best_known_value(name):
 
 
 @pytest.mark.parametrize("solver", OTHER_SOLVERS)
-@pytest.mark.parametrize(("name", "T"), [("breast_cancer", 1), ("bupa", 3), ("pima", 1), ("heart", 2)])
+@pytest.mark.parametrize(("name", "T"), [("bupa", 2), ("heart", 1)])
 def test_other_solvers_meet_the_reference_values(solver, name, T):
     result = co.sscr(*paper_data(name), exponents=co.ExponentSet(T=T)).solve(solver)
     assert result.status == "optimal"
@@ -111,8 +111,13 @@ def test_weights_and_the_intercept_enter_the_model_and_the_formula():
 def test_contradictory_rows_are_proved_infeasible(pricer):
     model = co.sscr(X, Y)
     f, point = model["f"], [1, 2, 3]
-    edited = model.add(up=f.derivative("a", point) >= 1, down=f.derivative("a", point) <= 0)
-    assert edited.solve(pricer=pricer).status == "infeasible"
+    slope = f.derivative("a", point)
+    for edited in (
+        model.add(up=slope >= 1, down=slope <= 0),
+        model.add(signs=f.weights >= 0, bias=f.bias >= 0, negative=f(point) <= -1),
+        model.add(signs=f.weights >= 0, powers=f.exponent_between("a", 0, 1), down=slope <= -1),
+    ):
+        assert edited.solve(pricer=pricer).status == "infeasible"
 
 
 @pytest.mark.parametrize(

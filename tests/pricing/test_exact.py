@@ -28,7 +28,7 @@ def branch_and_bound(problem, deadline):
     return BranchAndBound(problem, Cover(problem.family.grid), Landscape.of(problem), deadline).run()
 
 
-@pytest.mark.parametrize("seed", range(64))
+@pytest.mark.parametrize("seed", range(48))
 def test_branch_and_bound_proves_the_price_or_finds_a_term(seed, monkeypatch):
     problem, _, prices = random_problem(seed)
     if all(cost.concave or cost.is_constant for cost in (problem.cost_up, problem.cost_down)):

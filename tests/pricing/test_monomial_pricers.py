@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import choquet_opt as co
-from choquet_opt.pricing.landscape import Landscape
+from choquet_opt.pricing.landscape import Landscape, crude_bound
 from tests.pricing.monomial_problems import random_problem
 
 
@@ -42,6 +42,12 @@ def test_the_landscape_has_the_problems_scores_and_their_gradients(seed):
     steps = 1e-6 * np.eye(terms.shape[1])
     differences = [(problem.score(terms + step) - problem.score(terms - step)) / 2e-6 for step in steps]
     np.testing.assert_allclose(gradients.T, differences, atol=1e-5)
+
+
+def test_the_crude_bound_holds():
+    for seed in range(24):
+        problem, _, prices = random_problem(seed)
+        assert crude_bound(problem, problem.family.grid, Landscape.of(problem)) >= prices.max()
 
 
 @pytest.mark.parametrize("pricer", [co.Enumerate(), co.Ascent(), co.Exact()], ids=lambda pricer: pricer.name)
