@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from choquet_opt.core.arrays import Vector
+from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution, Solver
@@ -110,7 +111,9 @@ def _integer(solver: Solver, program: Program, settings: Settings, solution: Sol
         return solution
     relaxation = relaxed(program)
     bound = _continuous(relaxation, extra, solver.solve(relaxation, extra), tolerance).bound
-    return replace(solution, bound=bound, message=doubt)
+    flat = tuple(np.zeros_like(curve.offset) for curve in program.curves)
+    without_rows = dual_bound(program, np.zeros_like(program.cost), np.zeros_like(program.row_lower), flat)
+    return replace(solution, bound=max(bound, without_rows), message=doubt)
 
 
 def _integral_point(solver: Solver, program: Program, settings: Settings, x: Vector, tolerance: float) -> Vector | None:
