@@ -11,9 +11,11 @@ from choquet_opt.modeling import diagnostics
 def test_pinned_margins_are_never_claimed_on_separable_data(monkeypatch):
     is_pinned, claims = diagnostics._is_pinned, []
     monkeypatch.setattr(diagnostics, "_is_pinned", lambda outcome: claims.append(is_pinned(outcome)))
-    statuses = []
+    seen = set()
     for seed in range(16):
         data = co.datasets.planted_capacity(60, 4, seed=seed)
         X = np.round(2 * data.X) / 2 if seed % 3 == 0 else data.X  # ties leave some rows on the boundary
-        statuses.append(co.choquistic(X, data.y, k=[None, 2][seed % 2], alpha=0).solve().status)
-    assert set(zip(claims, statuses, strict=True)) - {(False, "optimal")} == {(True, "optimal"), (False, "unbounded")}
+        claims.clear()
+        status = co.choquistic(X, data.y, k=[None, 2][seed % 2], alpha=0).solve().status
+        seen.add((any(claims), status))
+    assert seen - {(False, "optimal")} == {(True, "optimal"), (False, "unbounded")}
