@@ -57,7 +57,12 @@ class NormalSystem:
     def __init__(self, curves: list[Matrix], rows: Matrix) -> None:
         check_order(rows.shape[1], copies=2)
         self._rows, self._transpose = rows, rows.T
-        self._gram = Gram([*curves, rows], rows.shape[1], sum(matrix.shape[0] for matrix in curves))
+        thin = isinstance(rows, np.ndarray) and rows.size > 5000 and 20 * np.count_nonzero(rows) < rows.size
+        self._gram = Gram(
+            [*curves, sparse.csr_array(rows) if thin else rows],
+            rows.shape[1],
+            sum(matrix.shape[0] for matrix in curves),
+        )
         self._shift = 1e-15
         self.flops = self._gram.flops + rows.shape[1] ** 3 / 3
 

@@ -6,19 +6,21 @@ that the other needs.
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 _lock = threading.Lock()
-_limit = ExitStack()
+_limited: list[tuple[LibController, int]] = []
 _solves = 0
 
 
 @cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _pools() -> list[LibController]:
+    import scipy.linalg  # noqa: F401  (only loaded libraries are found)
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -27,7 +29,9 @@ def one_blas_thread() -> Iterator[None]:
     global _solves
     with _lock:
         if _solves == 0:
-            _limit.enter_context(_pools().limit(limits=1))
+            _limited[:] = [(pool, threads) for pool in _pools() if (threads := pool.num_threads or 1) > 1]
+            for pool, _ in _limited:
+                pool.set_num_threads(1)
         _solves += 1
     try:
         yield
@@ -35,4 +39,5 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _solves -= 1
             if _solves == 0:
-                _limit.close()
+                for pool, threads in _limited:
+                    pool.set_num_threads(threads)
