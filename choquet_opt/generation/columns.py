@@ -17,6 +17,7 @@ from choquet_opt.generation.options import Generation
 NO_GAIN = 1e-9
 LARGE_MASTER = 20_000_000
 """From this many entries, memory matters more than the number of rounds."""
+_FEW_COLUMNS = 20
 LARGEST_EXCESS = 0.1
 """Past this excess price, the present weights say too little about those of the optimum."""
 
@@ -49,13 +50,11 @@ class ColumnSource:
 
     def improving(self, master: Master, x: Vector, duals: Duals, objective: float) -> Offer:
         """Terms that pay at `duals`. Raises `bound` where the pricers prove one."""
-        problems = self._tuned(master.pricing_problems(x, duals), objective)
+        problems = self._problems(master, x, duals, objective)
         flat, stabilizer, lenient = duals.flat(), self.generation.stabilizer, self._heuristic
         if stabilizer is not None and self._center is not None and len(self._center) == len(flat):
             stable = duals.unflatten(master.program, stabilizer.stabilize(flat, self._center))
-            offer = self._price_at(
-                master, x, stable, self._tuned(master.pricing_problems(x, stable), objective), problems
-            )
+            offer = self._price_at(master, x, stable, self._problems(master, x, stable, objective), problems)
             if offer.count or relative_gap(objective, self.bound) <= self.settings.tol:
                 return offer
         offer = self._price_at(master, x, duals, problems, problems)
@@ -86,8 +85,8 @@ class ColumnSource:
             self._objective_at_last_drop = objective
         return stale
 
-    def _tuned(self, problems: list[PricingProblem], objective: float) -> list[PricingProblem]:
-        """The problems with the excess price that `tol` can absorb.
+    def _problems(self, master: Master, x: Vector, duals: Duals, objective: float) -> list[PricingProblem]:
+        """The pricing problems, with the excess price that `tol` can absorb.
 
         A proof divides the whole objective by the best price. The true loss is at most the excess times what the
         optimum pays for its weights, so a heuristic, which proves nothing, may stop sooner where that part is small.
@@ -105,7 +104,10 @@ class ColumnSource:
                 return 0.99 * tol
             return 0.5 * tol * max(1.0, abs(objective)) / max(1.0, np.abs(problem.weights).sum())
 
-        return [replace(p, tolerance=tolerance(p), max_columns=self.generation.columns_per_round) for p in problems]
+        most = self.generation.columns_per_round
+        if most is None and master.program.rows.nnz >= LARGE_MASTER:
+            most = _FEW_COLUMNS
+        return [replace(p, tolerance=tolerance(p), max_columns=most) for p in master.pricing_problems(x, duals)]
 
     def _price_at(
         self, master: Master, x: Vector, duals: Duals, searched: list[PricingProblem], judged: list[PricingProblem]

@@ -64,6 +64,9 @@ class Loop(Generic[M]):
         self.stopped = False
 
     def run(self, start: Start | None = None) -> Outcome[M]:
+        return self._finish(*self._rounds(start))
+
+    def _rounds(self, start: Start | None) -> tuple[Status, str]:
         while True:
             master, clock = self.master, self.settings.deadline.elapsed
             solution = self.solver.solve(master.program, self.master_settings, start)
@@ -73,15 +76,20 @@ class Loop(Generic[M]):
             if solution.status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.FAILED) or solution.x is None:
                 ending, start = self._investigate(solution, record), None
             else:
-                # The answer before stands in if this one is cut short or fails its check, unless memory is scarce.
-                spare = solution.status == Status.LIMIT or master.program.rows.nnz < LARGE_MASTER
-                self.answers = [*(self.answers[-1:] if spare else ()), (master, solution)]
+                self._keep(solution)
                 start = Start(master.program, solution)
                 ending = self._extend(solution, record)
             if ending is None and (self.stopped or self.settings.deadline.expired):
                 ending = self._limit()
             if ending is not None:
-                return self._finish(*ending)
+                return ending
+
+    def _keep(self, solution: Solution) -> None:
+        """The answer before stands in if this one fails its check. A large master leaves room for only one."""
+        if self.master.program.rows.nnz < LARGE_MASTER:
+            self.answers = [*self.answers[-1:], (self.master, solution)]
+        elif solution.status != Status.LIMIT or not self.answers:
+            self.answers = [(self.master, solution)]
 
     def _extend(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
         """Grow the master by what `solution` violates or leaves unused, or say how the loop ends."""
@@ -190,6 +198,8 @@ class Loop(Generic[M]):
         self.history.append(replace(record, problems=[]))
 
     def _finish(self, status: Status, message: str) -> Outcome[M]:
+        if self.answers and status == Status.LIMIT:
+            self.master = self.answers[-1][0]  # frees the master that was never solved
         master, best, bound = self.master, Solution(status), self.bound
         if status in (Status.INFEASIBLE, Status.UNBOUNDED):
             bound = math.inf if status == Status.INFEASIBLE else -math.inf

@@ -16,6 +16,7 @@ from choquet_opt.signomial.family import MonomialGrid, MonomialPool, distinct
 from choquet_opt.signomial.grid import ExponentGrid
 
 _EFFORTS = ((48, 6), (96, 20))  # (starts, steps): each is tried only if those before it found nothing
+_COLUMNS = 40
 _SPACING = 0.1  # between the columns of one round, as a share of the set's radius
 _WALKERS = 12
 _MOVES = 200
@@ -25,10 +26,11 @@ _MOVES = 200
 class Ascent:
     """Up to `columns` dissimilar local maxima of the price. It gives a bound only where that is trivial.
 
+    By default that is 40, or half the terms in use if that is more.
     `effort` multiplies the number of starts. A step costs starts × features × points that have a multiplier.
     """
 
-    columns: int = 40
+    columns: int | None = None
     effort: float = 1.0
     name = "ascent"
     tolerance = 5e-4
@@ -36,11 +38,12 @@ class Ascent:
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):
-            return Priced(Enumerate(self.columns).price(problem, deadline, rng).terms)
+            return Priced(Enumerate(self.columns or _COLUMNS).price(problem, deadline, rng).terms)
         search = _Search(problem, exponent_grid(problem, self.name), Landscape.of(problem), deadline, rng)
-        wanted = problem.max_columns or self.columns
+        wanted = problem.max_columns or self.columns or max(_COLUMNS, int(np.count_nonzero(problem.weights)) // 2)
+        effort = self.effort * max(1.0, wanted / _COLUMNS)
         for starts, steps in _EFFORTS:
-            peaks, scores = search.climb(*search.starts(math.ceil(starts * self.effort)), steps)
+            peaks, scores = search.climb(*search.starts(math.ceil(starts * effort)), steps)
             terms = search.grid.round(peaks)
             if len(found := search.dissimilar(terms if search.costs_are_flat else search.walk(terms), wanted)):
                 return Priced(found)
