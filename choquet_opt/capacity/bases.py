@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity import rounding
@@ -19,11 +18,21 @@ DENSE_ENTRIES = 2**17
 
 
 class Basis(TermFamily):
+    scaled = False
+    """The capacity is stored times a scale, and so is normalised."""
+
     def __init__(self, criteria: Criteria) -> None:
         self.criteria, self.m = criteria, criteria.m
 
     def is_total(self, functional: Functional) -> bool:
         return self.lower == 0 and isinstance(functional, Total)
+
+    def repair(self, function: Capacity) -> Capacity:
+        """A run that stops at scale zero has no capacity of its own, and gets the arithmetic mean."""
+        if not self.scaled or function.total != 0:
+            return function
+        equal = rounding.exact_weights(np.full(self.m, 1 / self.m))
+        return Capacity(Masses(self.m, np.arange(self.m)[:, None], equal), self.criteria)
 
 
 class ValueBasis(Basis):
@@ -40,20 +49,20 @@ class ValueBasis(Basis):
     def columns(self, functional: Any, terms: Terms) -> Matrix:
         rows, width = functional.on_values(), 2**self.m - 1
         places = rows.words[:, 0].view(np.int64) - 1
-        if self.m <= 5 and functional.size * width <= DENSE_ENTRIES:
-            matrix = np.zeros((functional.size, width))
+        if functional.size * width <= (DENSE_ENTRIES if self.m <= 5 else len(places)):
+            matrix = np.zeros((functional.size, width), order="F")
             matrix[np.repeat(np.arange(functional.size), np.diff(rows.pointers)), places] = rows.coefficients
         else:
             matrix = rows.matrix(places, width)
         return matrix if np.array_equal(terms, self.listed()) else matrix[:, terms[:, 0] - 1]
 
     def function(self, terms: Terms, weights: Vector) -> Capacity:
-        return Capacity(Table(np.bincount(terms[:, 0], weights, 2**self.m)), self.criteria)
+        return Capacity(Table(np.bincount(terms[:, 0], weights, 2**self.m).astype(float)), self.criteria)
 
     def repair(self, function: Capacity) -> Capacity:
-        if not self.monotone:
-            return function
-        return Capacity(Table(rounding.monotone_table(function.form.table())), self.criteria)
+        if self.monotone:
+            function = Capacity(Table(rounding.monotone_table(function.form.table())), self.criteria)
+        return super().repair(function)
 
 
 class MassBasis(Basis):
@@ -76,9 +85,9 @@ class MassBasis(Basis):
         return Capacity(Masses(self.m, terms, weights), self.criteria)
 
     def repair(self, function: Any) -> Capacity:
-        if self.lower == 0 or not self.monotone:
-            return function
-        return Capacity(rounding.monotone_masses(function.form), self.criteria)
+        if self.monotone and self.lower < 0:
+            function = Capacity(rounding.monotone_masses(function.form), self.criteria)
+        return super().repair(function)
 
 
 class PairRays(Basis):
@@ -110,29 +119,11 @@ class PairRays(Basis):
         return terms[self.allowed[terms[:, 0], terms[:, 1]]]
 
     def columns(self, functional: Any, terms: Terms) -> Matrix:
-        first, second = terms.T
-        is_max = first > second
-        columns = functional.on_masses(_pairs_of(terms))
-        if not is_max.any():
-            return columns
-        singles = functional.on_masses(np.arange(self.m)[:, None])
-        if sparse.issparse(columns):
-            singles = singles.tocsc()
-            return (singles[:, first] + singles[:, second]) * is_max + columns * np.where(is_max, -1.0, 1.0)
-        for rows in sets.blocks(len(columns), len(terms)):
-            block, own = columns[rows], singles[rows]
-            np.subtract(own.take(first, axis=1) + own.take(second, axis=1), block, out=block, where=is_max)
-        return columns
+        return functional.on_rays(terms)
 
     def function(self, terms: Terms, weights: Vector) -> Capacity:
         weights = rounding.exact_weights(weights)
         is_max = terms[:, 0] > terms[:, 1]
         singles = np.column_stack([terms[is_max].ravel(), np.full(2 * is_max.sum(), -1)])
         masses = np.concatenate([np.where(is_max, -weights, weights), np.repeat(weights[is_max], 2)])
-        return Capacity(Masses.summed(self.m, np.vstack([_pairs_of(terms), singles]), masses), self.criteria)
-
-
-def _pairs_of(terms: Terms) -> Terms:
-    pairs = np.sort(terms, axis=1)
-    pairs[pairs[:, 0] == pairs[:, 1], 1] = -1
-    return pairs
+        return Capacity(Masses.summed(self.m, np.vstack([sets.pairs_of(terms), singles]), masses), self.criteria)

@@ -74,8 +74,15 @@ def unpad(subsets: Indices) -> list[tuple[int, ...]]:
     return [tuple(i for i in row if i >= 0) for row in subsets.tolist()]
 
 
+def pairs_of(ends: Indices) -> Indices:
+    """The subsets {i, j}, for rows (i, j) in either order or with i = j."""
+    pairs = np.sort(ends, axis=1)
+    pairs[pairs[:, 0] == pairs[:, 1], 1] = -1
+    return pairs
+
+
 def sizes_of(subsets: Indices) -> Indices:
-    return np.count_nonzero(subsets >= 0, axis=1)
+    return (subsets >= 0).sum(axis=1)
 
 
 def members_of(subsets: Indices, m: int) -> Members:
@@ -125,7 +132,7 @@ def chains(X: Vector) -> tuple[Indices, Vector]:
     The Choquet integral is the sum over j of drops[j] · μ(the first j + 1 criteria).
     """
     order = np.argsort(-X, axis=1)
-    drops = np.take_along_axis(X, order, axis=1)
+    drops = X.take(order + np.arange(0, X.size, X.shape[1])[:, None])
     drops[:, :-1] -= drops[:, 1:].copy()
     return order, drops
 
@@ -137,7 +144,7 @@ def chain_masks(order: Indices) -> Indices:
 def chain_words(order: Indices) -> Words:
     """The coalitions along every chain, one chain after another."""
     singles = words_of(np.eye(order.shape[1], dtype=bool))
-    return np.cumsum(singles[order], axis=1).reshape(order.size, singles.shape[1])
+    return np.cumsum(singles.take(order, axis=0), axis=1).reshape(order.size, singles.shape[1])
 
 
 def _sweep(table: Vector, operation: np.ufunc, target: int) -> Vector:

@@ -63,19 +63,19 @@ class Envelope(Form):
         return 0.0 if (order, sign) == (1, 1) else Table(self.table()).shortfall(order, sign)
 
     def chain_values(self, order: Indices) -> Vector:
-        return (self._exact or super()).chain_values(order)
+        return self._exact.chain_values(order) if self._exact else super().chain_values(order)
 
     def contributions(self, X: Vector) -> Vector:
-        return (self._exact or super()).contributions(X)
+        return self._exact.contributions(X) if self._exact else super().contributions(X)
 
     def interactions(self, kind: Kind, coalitions: Indices) -> Measured:
-        return (self._exact or super()).interactions(kind, coalitions)
+        return self._exact.interactions(kind, coalitions) if self._exact else super().interactions(kind, coalitions)
 
     def influence(self, kind: Influence) -> Measured:
-        return (self._exact or super()).influence(kind)
+        return self._exact.influence(kind) if self._exact else super().influence(kind)
 
     def chain_mean(self, function: Callable[[Vector], Vector]) -> Measured:
-        return (self._exact or super()).chain_mean(function)
+        return self._exact.chain_mean(function) if self._exact else super().chain_mean(function)
 
     def to_dict(self) -> dict[str, Any]:
         subsets = sets.subsets_of(sets.members_of_words(self._words, self.m))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -30,13 +31,13 @@ class ValueRows:
         """From equally many entries a row, of which the zeros are dropped."""
         kept = coefficients != 0
         pointers = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
-        return cls(pointers, words[kept.ravel()], coefficients[kept])
+        return cls(pointers, words.compress(kept.ravel(), axis=0), coefficients[kept])
 
     @classmethod
     def of_table(cls, coefficients: Vector) -> "ValueRows":
         """From one coefficient for each row and mask."""
-        matrix = sparse.csr_array(coefficients[:, 1:])
-        return cls(matrix.indptr, sets.words_of_masks(matrix.indices.astype(np.int64) + 1), matrix.data)
+        masks = np.tile(np.arange(1, coefficients.shape[1]), len(coefficients))
+        return cls.of(sets.words_of_masks(masks), coefficients[:, 1:])
 
     def matrix(self, columns: Indices, width: int) -> sparse.csr_array:
         """The rows, given the column of each entry's coalition."""
@@ -55,6 +56,13 @@ class CapacityFunctional(Functional):
 
     @abstractmethod
     def on_values(self) -> ValueRows: ...
+
+    def on_rays(self, rays: Indices) -> Matrix:
+        """The measurement of each of `PairRays`' terms, by max(a, b) = a + b − min(a, b)."""
+        first, second = rays.T
+        pairs, singles = self.on_masses(sets.pairs_of(rays)), self.on_masses(np.arange(self.m)[:, None])
+        is_max = 1.0 * (first > second)
+        return (singles[:, first] + singles[:, second]) * is_max + pairs * (1 - 2 * is_max)
 
     def pair_scores(self, multipliers: Vector) -> Vector:
         """The weighted coefficient of the mass of {i, j} at [i, j] for i ≤ j, in an m by m array."""
@@ -83,10 +91,16 @@ class ChoquetAt(CapacityFunctional):
         return function.form.choquet(self.points)
 
     def on_masses(self, subsets: Indices) -> Matrix:
-        columns = np.empty((self.size, len(subsets)))
-        for rows in sets.blocks(self.size, len(subsets) + self.m):
-            columns[rows] = minima(self.points[rows], subsets).T
-        return columns
+        by_term, points = np.empty((len(subsets), self.size)), np.asfortranarray(self.points)
+        for terms in sets.blocks(len(subsets), self.size):
+            by_term[terms] = minima(points, subsets[terms])
+        return by_term.T
+
+    def on_rays(self, rays: Indices) -> Matrix:
+        by_term, columns = np.empty((len(rays), self.size)), np.ascontiguousarray(self.points.T)
+        for row, (i, j) in zip(by_term, rays.tolist(), strict=True):
+            (np.minimum if i < j else np.maximum)(columns[i], columns[j], out=row)
+        return by_term.T
 
     def on_values(self) -> ValueRows:
         order, drops = sets.chains(self.points)
@@ -115,6 +129,9 @@ class Total(ChoquetAt):
     def on_masses(self, subsets: Indices) -> Matrix:
         return np.ones((1, len(subsets)))
 
+    def on_rays(self, rays: Indices) -> Matrix:
+        return np.ones((1, len(rays)))
+
 
 class Derivatives(CapacityFunctional):
     """Δ_S v(A) for pairs of disjoint coalitions S and A. At A = ∅ it is the Möbius mass of S."""
@@ -122,6 +139,9 @@ class Derivatives(CapacityFunctional):
     def __init__(self, coalitions: Indices, bases: sets.Members) -> None:
         self.coalitions, self.bases = coalitions, bases
         self.size, self.m = bases.shape
+
+    def __reduce__(self) -> tuple[type, tuple[Indices, sets.Members]]:
+        return Derivatives, (self.coalitions, self.bases)
 
     def evaluate(self, function: Capacity) -> Vector:
         if function.form.is_sparse:
@@ -135,9 +155,13 @@ class Derivatives(CapacityFunctional):
         rows, columns = indices.containment(self.coalitions, subsets, self.m)
         outside = ~sets.words_of(self.bases | sets.members_of(self.coalitions, self.m))
         kept = ~(sets.words_of(sets.members_of(subsets, self.m))[columns] & outside[rows]).any(axis=1)
-        return sparse.csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(self.size, len(subsets)))
+        return indices.matrix_of(kept.astype(float), rows, columns, (self.size, len(subsets)))
 
     def on_values(self) -> ValueRows:
+        return self._value_rows
+
+    @cached_property
+    def _value_rows(self) -> ValueRows:
         self._require_room(self.size * 2 ** self.coalitions.shape[1])
         singles = sets.words_of(np.eye(self.m + 1, self.m, dtype=bool))  # padding picks the last row, which is empty
         words, signs = sets.words_of(self.bases)[:, None], np.ones((self.size, 1))

@@ -34,6 +34,16 @@ def incidence(subsets: Indices, m: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(pointers[-1]), subsets[subsets >= 0], pointers), shape=(len(subsets), m))
 
 
+def matrix_of(entries: Vector, rows: Indices, columns: Indices, shape: tuple[int, int]) -> Matrix:
+    """Dense when small, since making a sparse array then costs more than all the arithmetic on it."""
+    if shape[0] * shape[1] > 2**15:
+        kept = entries != 0
+        return sparse.csr_array((entries[kept], (rows[kept], columns[kept])), shape=shape)
+    matrix = np.zeros(shape)
+    matrix[rows, columns] = entries
+    return matrix
+
+
 def containment(inner: Indices, outer: Indices, m: int) -> tuple[Indices, Indices]:
     """Every (i, j) with inner[i] ⊆ outer[j], for nonempty inner coalitions."""
     sizes = sizes_of(inner)
@@ -57,8 +67,7 @@ def interaction_columns(kind: Kind, coalitions: Indices, terms: Indices, m: int)
     rows, columns = containment(coalitions, terms, m)
     extra = sizes_of(terms)[columns] - sizes_of(coalitions)[rows]
     entries = 1 / (extra + 1) if kind == "shapley" else 0.5**extra if kind == "banzhaf" else 1.0 * (extra == 0)
-    kept = entries != 0
-    return sparse.csr_array((entries[kept], (rows[kept], columns[kept])), shape=(len(coalitions), len(terms)))
+    return matrix_of(entries, rows, columns, (len(coalitions), len(terms)))
 
 
 def influence(kind: Influence, total: Matrix, at_zero: Vector, at_one: Vector) -> Vector:

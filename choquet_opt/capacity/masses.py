@@ -9,13 +9,13 @@ import numpy as np
 from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity.form import Form
 from choquet_opt.capacity.indices import Influence, Kind, Measured, incidence, influence_columns, interaction_columns
-from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.errors import SizeError
 
 MAX_EXACT_NEIGHBOURS = 20
 
 
-def minima(X: Vector, subsets: Indices) -> Vector:
+def minima(X: Matrix, subsets: Indices) -> Matrix:
     """min x_i over i in T: one row for each coalition T, and one column for each point."""
     columns = np.ascontiguousarray(X.T)
     least = columns[subsets[:, 0]]
@@ -117,7 +117,7 @@ class Masses(Form):
         if self._subsets.shape[1] > 2:
             return np.array([self._least_derivative((i,), 1) for i in range(self.m)])
         worst = np.where(self._sizes == 1, self._masses, np.minimum(self._masses, 0.0))
-        return np.bincount(self._subsets[self._subsets >= 0], np.repeat(worst, self._sizes), self.m)
+        return np.bincount(self._subsets[self._subsets >= 0], np.repeat(worst, self._sizes), self.m).astype(float)
 
     def _least_derivative(self, coalition: tuple[int, ...], sign: int) -> float:
         rest, masses = self._around(coalition)

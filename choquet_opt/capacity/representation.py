@@ -6,20 +6,20 @@ from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity.bases import MassBasis, PairRays, ValueBasis
 from choquet_opt.capacity.criteria import Criteria
 from choquet_opt.capacity.functionals import ChoquetAt
-from choquet_opt.capacity.shapes import DERIVATIVES, CapacityShape, WorstRows, all_rows, count_rows
+from choquet_opt.capacity.shapes import DERIVATIVES, CapacityShape, WorstRows, all_rows, count_rows, first_rows
 from choquet_opt.capacity.upsets import UpSets
 from choquet_opt.core.errors import SizeError, UnsupportedModelError
 from choquet_opt.modeling.constraints import Constraint, Lazy
 from choquet_opt.modeling.unknown import Representation, Usage
 
-FEW_RAYS = 150
+FEW_RAYS = 600
 FEW_MASS_ROWS = 1100
-FEW_CRITERIA = 10
+FEW_CRITERIA = 11
 
 MAX_LISTED_CRITERIA = 14
 MAX_LISTED_ROWS = 2**17
 MAX_COVERED_CRITERIA = 18
-MAX_NODES = 2**20
+MAX_NODES = 2**18
 MAX_MASSES = 8192
 MAX_DENSE_ENTRIES = 2**28
 MAX_PAIR_CRITERIA = 4096
@@ -118,7 +118,7 @@ class Choice:
             if self.k == order or count <= (MAX_LISTED_ROWS if self.usage.listed else few):
                 rows[block] = shape.rows(all_rows(self.m, self.k, order))
             elif self.m <= sets.MAX_TABLE_CRITERIA:
-                rows[block] = Lazy(WorstRows(shape))
+                rows[block] = Lazy(WorstRows(shape), shape.rows(first_rows(self.m, order)))
             else:
                 reason = f"to search the rows of {block!r}; the limit is {sets.MAX_TABLE_CRITERIA} criteria"
                 raise self._too_large(2**self.m, reason, "k=2 or k=None")

@@ -16,9 +16,13 @@ def snapped(total: float) -> float:
     return 1.0 if abs(total - 1) <= NEARLY_ONE else max(total, 0.0)
 
 
-def on_grid(numbers: Vector) -> Vector:
-    """The numbers rounded to a power of two so coarse that every signed sum of them is exact, in any order."""
-    step = 2.0 ** max(math.frexp(np.abs(numbers).sum())[1] - 50, -1000)
+def grid_step(numbers: Vector) -> float:
+    """A power of two so coarse that, once the numbers are multiples of it, every signed sum of them is exact."""
+    return 2.0 ** max(math.frexp(np.abs(numbers).sum())[1] - 50, -1000)
+
+
+def on_grid(numbers: Vector, step: float | None = None) -> Vector:
+    step = step or grid_step(numbers)
     return np.rint(numbers / step) * step
 
 

@@ -1,5 +1,6 @@
 """Shapes of a capacity, and the rows Δ_S v(A) ≥ 0 or ≤ 0 that stand for them."""
 
+import math
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -10,13 +11,18 @@ from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity.capacity import Capacity
 from choquet_opt.capacity.functionals import Derivatives
 from choquet_opt.capacity.masses import Masses
+from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.modeling.constraints import Constraint
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.unknown import FunctionVariable, Shape
 
 DERIVATIVES = {"monotone": (1, 1), "supermodular": (2, 1), "submodular": (2, -1)}
 """The order of the derivative that each shape signs, and its sign."""
-ROWS_PER_ROUND = 2000
+ROWS_PER_ROUND = 4000
+POOL = 100
+"""Rows are chosen from this many times their number of the worst."""
+NEARLY = 2.0
+"""A row is nearly violated when its slack is below this many times the worst violation."""
 NOISE = 1e-9
 
 
@@ -53,8 +59,20 @@ def all_rows(m: int, k: int, order: int) -> Derivatives:
     return Derivatives(coalitions[which], sets.members_of_masks(masks, m))
 
 
+def first_rows(m: int, order: int) -> Derivatives:
+    """A sample of rows, with A of every size. Without them the first masters fit any data perfectly."""
+    coalitions, rng = sets.all_subsets(m, [order]), np.random.default_rng(0)
+    which = np.repeat(np.arange(len(coalitions)), _quota(m, order))
+    bases = (rng.random((len(which), m)) < rng.random((len(which), 1))) & ~sets.members_of(coalitions[which], m)
+    distinct = np.unique(which << m | bases @ (1 << np.arange(m)), return_index=True)[1]
+    return Derivatives(coalitions[which[distinct]], bases[distinct])
+
+
 class WorstRows:
-    """Separates a shape's rows: for each S, a zeta transform gives Δ_S v(A) at every A in O(2^m)."""
+    """Separates a shape's rows: for each S, a zeta transform gives Δ_S v(A) at every A in O(2^m).
+
+    Once the violated rows leave room, those that are nearly violated come along, since they would be the next.
+    """
 
     def __init__(self, shape: CapacityShape) -> None:
         self.shape = shape
@@ -62,16 +80,21 @@ class WorstRows:
     def separate(self, point: Point) -> Constraint | None:
         form = point.function(self.shape.variable).form
         order, sign = DERIVATIVES[self.shape.kind]
-        coalitions = list(combinations(range(form.m), order))
-        quota, noise = max(4, ROWS_PER_ROUND // len(coalitions)), NOISE * abs(form.total())
+        quota, noise = _quota(form.m, order), NOISE * abs(form.total())
         chosen: list[Any] = []
         bases = []
-        for coalition in coalitions:
+        for coalition in combinations(range(form.m), order):
             if isinstance(form, Masses):
                 others, derivative = form.derivative(coalition)
             else:
                 others, derivative = np.delete(np.arange(form.m), coalition), sets.differences(form.table(), coalition)
-            masks = _worst(derivative if sign > 0 else -derivative, quota, noise)
+            derivative = derivative if sign > 0 else -derivative
+            if (worst := derivative.min()) >= -noise:
+                continue
+            masks = _spread_out(np.flatnonzero(derivative < -noise), derivative, quota)
+            if len(masks) < quota:
+                near = np.flatnonzero((derivative > 100 * noise) & (derivative < -NEARLY * worst))
+                masks = np.concatenate([masks, _spread_out(near, derivative, quota - len(masks))])
             members = np.zeros((len(masks), form.m), dtype=bool)
             members[:, others] = sets.members_of_masks(masks, len(others))
             chosen += [coalition] * len(masks)
@@ -79,6 +102,21 @@ class WorstRows:
         return self.shape.rows(Derivatives(sets.pad(chosen), np.vstack(bases))) if chosen else None
 
 
-def _worst(table: Any, quota: int, noise: float) -> Any:
-    masks = np.flatnonzero(table < -noise)
-    return masks[np.argsort(table[masks])[:quota]]
+def _quota(m: int, order: int) -> int:
+    """Rows a round for each S: twice the masses that one row holds at k = 3, within the total."""
+    return max(4, min(m * m, ROWS_PER_ROUND // math.comb(m, order)))
+
+
+def _spread_out(masks: Indices, table: Vector, quota: int) -> Indices:
+    """The least entry in each of up to `quota` subcubes. The least overall are all neighbours, and say the same."""
+    if len(masks) <= quota:
+        return masks
+    if len(masks) > POOL * quota:
+        masks = masks[np.argpartition(table[masks], POOL * quota)[: POOL * quota]]
+    masks, fixed = masks[np.argsort(table[masks])], 0
+    for bit in np.random.default_rng(masks[0]).permutation(len(table).bit_length() - 1).tolist():
+        fixed |= 1 << bit
+        best = np.unique(masks & fixed, return_index=True)[1]
+        if len(best) >= quota:
+            break
+    return masks[np.sort(best)[:quota]]

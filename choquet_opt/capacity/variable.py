@@ -64,7 +64,7 @@ class CapacityVariable(FunctionVariable):
         return self.measure(ChoquetAt(points), f"{self.name}.choquet({shown})")
 
     def moebius(self, *coalition: Any, min_size: int = 1) -> Expression:
-        """The Möbius mass of a coalition. With none: of all with `min_size` to k criteria, by size and then in order."""
+        """The Möbius mass of a coalition. With none: of all with `min_size` to k criteria, smallest first."""
         subsets, text = self._coalitions(coalition, range(max(min_size, 1), self.k + 1))
         text = f"min_size={min_size}" if min_size > 1 and not coalition else text
         return self.measure(
@@ -136,7 +136,9 @@ class CapacityVariable(FunctionVariable):
         return CapacityShape(self, "belief")
 
     def represent(self, usage: Usage) -> Representation:
-        return Choice(self.name, self._criteria, self.k, usage).representation()
+        chosen: Any = Choice(self.name, self._criteria, self.k, usage).representation()
+        chosen.family.scaled = self.per is not None
+        return chosen
 
     def describe(self) -> str:
         kind = "full" if self.k == self.m else "additive" if self.k == 1 else f"{self.k}-additive"

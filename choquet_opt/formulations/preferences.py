@@ -42,7 +42,7 @@ def preference_margin(
     if C is None:
         constraints["preferences"] = advantage >= margin
     elif nonnegative(C, "C") * weight.sum() >= 1:
-        objective["loss"] = C * weight * positive_part(margin - advantage)
+        objective["loss"] = C * (Expression.of(weight).printed_as("weight") * positive_part(margin - advantage))
     else:
         raise DataError(f"with C = {C:g} the margin grows without limit; use C >= {1 / weight.sum():g}")
     return Model(minimize=objective, subject_to=constraints, name="preference_margin")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from choquet_opt.capacity.coalitions import Members, Words
+from choquet_opt.capacity.rounding import grid_step, on_grid
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.pricing import flow
@@ -31,30 +32,31 @@ class Closures:
 
         `bands` numbers the nodes monotonically. Arcs between bands are closed, so one flow cuts them all.
         """
-        self._open(self._flows(), bands)
-        excess, noise = self._excess(weights), 1e-14 * np.abs(weights).max()
+        # On one grid all the arithmetic is exact, so the answer does not depend on the flow that it starts from.
+        step = grid_step(weights)
+        rounded = on_grid(weights, step)
+        self._open(on_grid(np.minimum(self._flows(), np.abs(rounded).sum()), step), bands)
+        excess = self._excess(rounded)
         inside = None
-        while inside is None and self._place(excess, noise, deadline):
-            inside = self._distances(self._room > 0, excess > noise) < self.count
+        while inside is None and self._place(excess, deadline):
+            inside = self._distances(self._room > 0, excess > 0) < self.count
             if not self.complete and (arcs := self._violated(inside, bands)).size:
                 flows = np.pad(self._flows(), (0, arcs.shape[1]))
                 self._link(np.hstack([self._arcs, arcs]))
                 self._open(flows, bands)
                 inside = None
-        return inside, float(np.maximum(self._excess(weights), 0.0).sum())
+        return inside, float(np.maximum(self._excess(rounded), 0.0).sum() + np.maximum(weights - rounded, 0.0).sum())
 
-    def _place(self, excess: Vector, noise: float, deadline: Deadline) -> bool:
+    def _place(self, excess: Vector, deadline: Deadline) -> bool:
         """Pushes until no surplus can reach a deficit. False if time ran out first."""
         while True:
             label = self._distances(self._twin_open, excess < 0)
-            active = np.flatnonzero((excess > noise) & (label < self.count))
+            active = np.flatnonzero((excess > 0) & (label < self.count))
             if not len(active) or deadline.expired:
                 return not len(active)
             graph = self._first, self._ends, self._twins, self._room, self._twin_open
             queue = self._queue(active[np.argsort(-label[active])])
-            self._run(flow.discharge, 3 * self._arcs.size)(
-                graph, excess, label, self._first.copy(), queue, len(active), noise
-            )
+            self._run(flow.discharge, 3 * self._arcs.size)(graph, excess, label, self._first.copy(), queue, len(active))
 
     def _violated(self, inside: Members, bands: Indices) -> Matrix:
         """Unknown arcs that leave `inside` within a band. If any does, one runs from a least to a greatest node."""

@@ -62,7 +62,7 @@ def spread(first: Matrix, ends: Matrix, usable: Matrix, distance: Matrix, queue:
 
 
 def discharge(
-    graph: tuple[Matrix, ...], excess: Matrix, label: Matrix, current: Matrix, queue: Matrix, size: int, noise: float
+    graph: tuple[Matrix, ...], excess: Matrix, label: Matrix, current: Matrix, queue: Matrix, size: int
 ) -> None:
     """Pushes the queued nodes' excess down the labels, first in first out, until the labels are due to be renewed."""
     first, ends, twins, room, twin_open = graph
@@ -79,12 +79,12 @@ def discharge(
                 room[h] -= amount
                 room[twins[h]] += amount
                 twin_open[h], twin_open[twins[h]] = True, room[h] > 0
-                if excess[other] <= noise < excess[other] + amount:
+                if excess[other] <= 0 < excess[other] + amount:
                     queue[(front + size) % count] = other
                     size += 1
                 excess[node] -= amount
                 excess[other] += amount
-                if excess[node] <= noise:
+                if excess[node] <= 0:
                     break
             h += 1
         current[node] = h
