@@ -35,7 +35,7 @@ def planted_law(
     while True:
         exponents = np.zeros((count, features))
         for term in exponents:
-            used = function.choice(features, min(features, function.integers(1, 4)), replace=False)
+            used = function.choice(features, min(features, int(function.integers(1, 4))), replace=False)
             term[used] = function.choice(_POWERS, len(used))
         values = np.exp(logs @ exponents.T)
         shares = function.dirichlet(np.full(count, 2.0))
