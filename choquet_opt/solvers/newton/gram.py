@@ -131,7 +131,17 @@ def check_order(order: int, copies: int, height: int = 0) -> None:
 
 def cholesky_solve(factor: Matrix, side: Vector) -> Vector:
     """For one vector, two triangular solves take a third of the time of LAPACK's routine."""
-    return blas.dtrsv(factor, blas.dtrsv(factor, side, lower=1), lower=1, trans=1, overwrite_x=1)
+    solve = blas.dtrsv if factor.itemsize == 8 else blas.strsv
+    return solve(factor, solve(factor, side, lower=1), lower=1, trans=1, overwrite_x=1).astype(float, copy=False)
+
+
+def rough_cholesky(matrix: Matrix, ridge: Vector) -> Matrix | None:
+    """The factor in single precision, in half the time, if that precision is enough to give one."""
+    matrix = matrix.astype(np.float32)
+    diagonal = matrix.reshape(-1, order="F")[:: len(matrix) + 1]
+    diagonal += 2e-7 * diagonal + ridge
+    factor, failed = lapack.spotrf(matrix, 1, 0, 1)
+    return None if failed or not np.isfinite(factor.diagonal()).all() else factor
 
 
 def cholesky(assemble: Callable[[], Matrix], ridge: Vector | float, shift: float) -> tuple[Matrix, float]:

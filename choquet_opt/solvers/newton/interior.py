@@ -21,6 +21,8 @@ MOST_STEPS = 300
 PATIENCE, WARM_PATIENCE = 25, 4
 """Steps without progress before giving up."""
 MOST_CORRECTIONS = 5
+ROUGH_STEPS = 12
+"""Early steps that may use a single-precision factor, with rows soft enough for it."""
 FEASIBILITY = 1e-9
 AIM = 0.03
 """The share of the tolerance at which to stop."""
@@ -54,6 +56,7 @@ class InteriorPoint:
         """The distance, in units of the columns, at which the ridge matches the barrier."""
         self.row_scale = FEASIBILITY * (1.0 + np.abs(self.rows.rhs))
         self.patience = WARM_PATIENCE if point.is_warm else PATIENCE if bold else 2 * PATIENCE
+        self.rough_steps = ROUGH_STEPS if bold and not point.is_warm else 0
         self.softness = 1e-11
         self.dx = np.zeros(len(point.x))
         self.damping = 0.0
@@ -87,6 +90,7 @@ class InteriorPoint:
             if step - progress_step > self.patience or not math.isfinite(error):
                 break
             try:
+                self.system.rough &= step < self.rough_steps and point.gap > 1e-4 * abs(point.objective)
                 self._step()
             except FloatingPointError as failure:
                 message = str(failure)
@@ -179,7 +183,7 @@ class InteriorPoint:
             # At full strength this is iteratively reweighted least squares, which crosses the flat parts of a loss.
             slopes, distance = np.abs(point.slopes), np.abs(point.z)
             curvatures += self.damping * (slopes + 1e-3 * slopes.mean()) / (distance + 0.1 * distance.mean() + 1e-300)
-        room = self.softness * (point.spread + 1e-2 * point.reach)
+        room = (1e-5 if self.system.rough else self.softness) * (point.spread + 1e-2 * point.reach)
         weights = np.abs(point.y)
         if count < len(weights):
             typical = weights.max() + np.abs(point.dual_residual * self.rows.units).max()

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.solvers.newton.gram import Gram, canonical, check_order, cholesky, cholesky_solve
+from choquet_opt.solvers.newton.gram import Gram, canonical, check_order, cholesky, cholesky_solve, rough_cholesky
 
 FEWEST_SLACKS = 40
 FEWEST_LOCALS = 250
@@ -24,6 +24,8 @@ LOCAL = 6
 class System(Protocol):
     flops: float
     """The dense arithmetic in one factorisation."""
+    rough: bool = False
+    """It factors in single precision, until that fails or the caller clears this."""
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None: ...
 
@@ -51,7 +53,7 @@ def system_for(curves: list[Matrix], rows: Matrix) -> System:
     return NormalSystem(curves, rows)
 
 
-class NormalSystem:
+class NormalSystem(System):
     """Eliminates dy, and factors the dense matrix Mᵀ D M + Jᵀ Θ J."""
 
     def __init__(self, curves: list[Matrix], rows: Matrix) -> None:
@@ -65,12 +67,17 @@ class NormalSystem:
         )
         self._shift = 1e-15
         self.flops = self._gram.flops + rows.shape[1] ** 3 / 3
+        self.rough = rows.shape[1] > 200 and self.flops > 2 * self._gram.flops
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._weights = weights
         self._factor = None  # frees its memory for the next one
         both = np.concatenate((curvatures, weights))
-        self._factor, self._shift = cholesky(lambda: self._gram(both), ridge, max(1e-15, 0.3 * self._shift))
+        if self.rough:
+            self._factor = rough_cholesky(self._gram(both), ridge)
+            self.rough = self._factor is not None
+        if not self.rough:
+            self._factor, self._shift = cholesky(lambda: self._gram(both), ridge, max(1e-15, 0.3 * self._shift))
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         dx = cholesky_solve(self._factor, gradient_side + self._transpose @ (self._weights * row_side))
@@ -78,7 +85,7 @@ class NormalSystem:
         return dx, moved, self._weights * (row_side - moved)
 
 
-class SlackSystem:
+class SlackSystem(System):
     """Eliminates bounded columns that stand in one row and no curve: each only softens the weight of its row."""
 
     def __init__(self, curves: list[Matrix], rows: sparse.csr_array, slacks: Indices) -> None:
@@ -93,7 +100,7 @@ class SlackSystem:
         self._entries[entries.col[~alone]] = entries.data[~alone]
         core_curves = [canonical(matrix[:, self._core]) for matrix in curves]
         self._inner = NormalSystem(core_curves, canonical(rows[self._kept][:, self._core]))
-        self.flops = self._inner.flops
+        self.flops, self._inner.rough = self._inner.flops, False
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
         self._bound_weights = weights[self._bounds]
@@ -115,7 +122,7 @@ class SlackSystem:
         return dx, moved, dy
 
 
-class BlockSystem:
+class BlockSystem(System):
     """Eliminates local columns, which have few entries, with a sparse factor: a slack of a slack, say.
 
     A row over many of them, such as a budget, would fill that factor. It joins the dense block as a border instead.
