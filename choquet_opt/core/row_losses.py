@@ -34,7 +34,7 @@ class RowLosses:
     def total(self, values: Matrix) -> Matrix:
         """The sum of the losses, with a high price on the hard sides."""
         total, first = np.zeros(values.shape[:-1]), len(self.lower)
-        for side, weight, tilt in self._kinks:
+        for side, weight, tilt in self.kinks:
             excess = values[..., :first] - side
             total += np.abs(excess) @ weight + excess @ tilt
         for function, weights in self.curves:
@@ -49,7 +49,7 @@ class RowLosses:
         """
         loss, slope, curvature = np.zeros((3, *values.shape))
         first = len(self.lower)
-        for side, weight, tilt in self._kinks:
+        for side, weight, tilt in self.kinks:
             excess = values[..., :first] - side
             square = excess * excess + width * width + 1e-300
             size = np.sqrt(square)
@@ -64,11 +64,15 @@ class RowLosses:
         return loss, slope, curvature
 
     @cached_property
-    def _kinks(self) -> list[tuple[Vector, Vector, Vector]]:
-        """The rows' losses as sums of weight·|r| + tilt·r, where r is the excess over a side."""
+    def hard_price(self) -> float:
+        """What a unit of violation of a hard side is taken to cost."""
         prices = np.concatenate([self.below, self.above, *(weights for _, weights in self.curves)])
-        hard = _HARD * (prices[np.isfinite(prices)].max(initial=0.0) or 1.0)
-        below, above = np.minimum(self.below, hard) / 2, np.minimum(self.above, hard) / 2
+        return _HARD * float(prices[np.isfinite(prices)].max(initial=0.0) or 1.0)
+
+    @cached_property
+    def kinks(self) -> list[tuple[Vector, Vector, Vector]]:
+        """The rows' losses as sums of weight·|r| + tilt·r, where r is the excess over a side."""
+        below, above = np.minimum(self.below, self.hard_price) / 2, np.minimum(self.above, self.hard_price) / 2
         lower, upper = np.where(below > 0, self.lower, 0.0), np.where(above > 0, self.upper, 0.0)
         if ((lower == upper) | (below == 0) | (above == 0)).all():
             return [(np.where(below > 0, lower, upper), below + above, above - below)]

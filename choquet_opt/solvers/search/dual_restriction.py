@@ -74,6 +74,13 @@ class DualRestriction(Restriction):
         guess = basis = None
         if near is not None and isinstance(near.memory, _Memory):
             guess, basis = self._start(wide, rows, near.memory)
+        elif near is not None and near.x is not None:
+            guess = self.form.prices(near.x[self.columns] / self.scaling.columns)[rows]
+            columns = np.full(len(wide.cost), LOWER, dtype=np.int8)
+            columns[
+                np.argsort(np.abs(wide.cost - guess @ wide.rows) + 1e100 * (wide.lower == wide.upper))[: len(rows)]
+            ] = BASIC
+            basis = Basis(columns, np.full(len(rows), LOWER, dtype=np.int8))
         self.work += 150 + wide.rows.size / 200
         self._cutoff = cutoff if guess is not None else math.inf  # a cold start solves samples, which bound nothing
         vertex = solve_by_working_set(wide, self._simplex, guess, basis)

@@ -56,7 +56,7 @@ class Logic:
     def judge_with_each_term(self, choices: Indices) -> tuple[Matrix, Matrix]:
         """The same for each choice (rows) with each term added to it (columns)."""
         cost, activity, needs = (part[:, None] for part in self._sums(choices))
-        size = max(1, _BATCH_ENTRIES // (self.needs.size + self.term_rows.size + 1))
+        size = max(1, _BATCH_ENTRIES // (self.size + 1))
         costs, violations = np.empty((2, len(choices), len(self.switches)))
         for batch in (slice(first, first + size) for first in range(0, len(choices), size)):
             costs[batch], violations[batch], _ = self._completed(
@@ -65,6 +65,26 @@ class Logic:
                 np.maximum(needs[batch], self.needs[:-1]),
             )
         return costs, violations
+
+    @property
+    def size(self) -> int:
+        """The entries that judging one choice with each term takes."""
+        return self.needs.size + self.term_rows.size
+
+    def charges(self, terms: Indices) -> Vector:
+        """A positive cost for each term alone, given the followers that `terms` pay for; +inf if it is not allowed."""
+        costs, violations = self.judge_with_each_term(np.empty((1, 0), dtype=int))
+        unpaid = np.maximum(self.needs[:-1] - self._sums(terms[None])[2], 0.0) @ self.follower_costs
+        charges = np.maximum(self.term_costs[:-1] + unpaid, 1e-3 * (np.abs(costs).mean() or 1.0))
+        return np.where(self.is_monotone & (violations[0] > 0), np.inf, charges)
+
+    def sharing_a_follower(self, term: int, rng: np.random.Generator) -> Indices:
+        """All the terms that need one of the followers that this one needs."""
+        needed = np.flatnonzero(self.needs[term] > self.least)
+        if not len(needed):
+            return needed
+        follower = rng.choice(needed)
+        return np.flatnonzero(self.needs[:-1, follower] > self.least[follower])
 
     def assign(self, x: Vector, terms: Indices) -> None:
         """Set the integers of `x`."""

@@ -26,8 +26,10 @@ from choquet_opt.solvers.tangents import solve_by_tangents
 
 _WORK = 600_000.0
 _PATIENCE = 600
-_ROUND_SHARE = 0.1
-"""The share of the effort that one round of generation gets."""
+_SHORT = 0.08
+"""The share of the patience that comes before a proof. A round of generation gets no more."""
+_USUAL_ROWS = 1000
+"""The work allowed grows in proportion past this many rows, or this many rows and terms."""
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,14 @@ class Search:
         if softened and not settings.deadline.expired:
             walk = _walk(with_soft_rows(structure), logic, settings)
             walk.visit(nothing)
-        bound = -math.inf
-        if walk.best.fit.x is not None:
-            if start is not None and start.solution.x is not None:
-                _resume(walk, structure, start)
-            bound = self._improve(walk, settings)
+        bound = -math.inf if walk.best.fit.x is None else self._improve(walk, settings, start)
         stopped = settings.deadline.expired
         terms = walk.best.fit.terms
         fit = walk.best.fit
-        if softened or not stopped:  # the moves' own fits are quick, and this one is checked for accuracy
-            closing = replace(settings, deadline=Deadline(settings.deadline.remaining + 0.2))
-            exact = Restriction(structure, closing).fit(terms)
-            fit = exact if softened or exact.x is not None else fit
+        if softened and fit.x is not None:
+            fit = Restriction(structure, replace(settings, deadline=Deadline(settings.deadline.remaining + 0.2))).fit(
+                terms
+            )
         if fit.x is None or walk.best.violation:
             if stopped:
                 return Solution(Status.LIMIT)
@@ -95,18 +93,23 @@ class Search:
             status = Status.CONVERGED if softened else Status.OPTIMAL
         return Solution(status, x, duals, fit.slopes or None, bound, walk.restriction.iterations)
 
-    def _improve(self, walk: Walk, settings: Settings) -> float:
+    def _improve(self, walk: Walk, settings: Settings, start: Start | None) -> float:
         """Search, and return a bound. A short search comes before the proof, which may spare the long one."""
-        work, patience = self.effort * _WORK, self.effort * _PATIENCE
-        first = walk.restriction.work
-        walk.run(_ROUND_SHARE * work, _ROUND_SHARE * patience)
+        effects = walk.forecast.effects
+        work = self.effort * _WORK * max(1.0, len(effects) / _USUAL_ROWS, effects.size / _USUAL_ROWS**2)
+        walk.allow(work, _SHORT * self.effort * _PATIENCE)
+        if start is not None and start.solution.x is not None:
+            _resume(walk, start)
+        walk.allow(work, _SHORT * self.effort * _PATIENCE)
+        walk.run()
         if settings.priced:
             return -math.inf
         proof = Proof(walk, settings.tol)
         if not walk.best.violation:
             proof.run(work)
         if not proof.is_complete:
-            walk.run(max(work / 2, first + work - walk.restriction.work), patience)
+            walk.allow(work, self.effort * _PATIENCE)
+            walk.run()
         return proof.bound
 
 
@@ -119,9 +122,10 @@ def _walk(structure: Structure, logic: Logic, settings: Settings) -> Walk:
     return Walk(restriction, logic, Forecast(structure), settings)
 
 
-def _resume(walk: Walk, structure: Structure, start: Start) -> None:
+def _resume(walk: Walk, start: Start) -> None:
     """Try the earlier terms. A pricer's best terms come first and may only work together, so try those as sets."""
     assert start.solution.x is not None
+    structure = walk.forecast.structure
     ids = structure.program.column_ids
     x = carry(start.solution.x, start.program.column_ids, ids, 0.0)
     earlier = np.flatnonzero((x[structure.switches] > 0.5) | (np.abs(structure.weights(x)) > 1e-9))

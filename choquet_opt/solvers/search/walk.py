@@ -1,6 +1,7 @@
-"""A tabu search over sets of terms."""
+"""An iterated local search over sets of terms."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,13 @@ import numpy as np
 from choquet_opt.core.arrays import Indices, Matrix
 from choquet_opt.core.solver import Settings
 from choquet_opt.solvers.search.forecast import Forecast
+from choquet_opt.solvers.search.homotopy import Homotopy
 from choquet_opt.solvers.search.logic import Logic
 from choquet_opt.solvers.search.restriction import Fit, Restriction
 
-P = dict(tries=3, stale=6, lo=0.6, hi=2.0, kick=3, tenure=4, T=0.3)
+P = dict(tries=3, lo=0.6, hi=2.0, kick=3, T=0.3, g=0.25, leap=0.3, many=8, best=3, wide=1.0, drop=0.6, spread=0.2)
+_LEAP_ENTRIES = 1e9
+"""Rows × terms² past which a leap looks at only part of the pool."""
 
 
 class Choice(NamedTuple):
@@ -22,54 +26,67 @@ class Choice(NamedTuple):
     fit: Fit
 
     def beats(self, other: "Choice", margin: float = 0.0) -> bool:
-        if abs(self.violation - other.violation) > 1e-9:
+        if self.fit.x is None or abs(self.violation - other.violation) > 1e-9:
             return self.violation < other.violation
         return self.objective + 1e-9 * (1 + abs(self.objective)) < other.objective + margin
 
 
 class Walk:
-    """Tries the moves with the best forecasts, and is kicked away from each local optimum. No set is fitted twice."""
+    """Tries the moves with the best forecasts, and is kicked away from each local optimum. No move is tried twice."""
 
     def __init__(self, restriction: Restriction, logic: Logic, forecast: Forecast, settings: Settings) -> None:
         self.restriction, self.logic, self.forecast, self.deadline = restriction, logic, forecast, settings.deadline
         self.rng = np.random.default_rng(settings.seed)
+        self.size = len(logic.switches)
         self.seen: set[bytes] = set()
         self.best = Choice(math.inf, math.inf, Fit(np.arange(0), math.inf))
-        self.improved_at, self.limit, self.patience = 0, math.inf, math.inf
-
-    def visit(self, terms: Indices, near: Fit | None = None, cutoff: float = math.inf) -> Choice:
-        terms = np.sort(terms)
-        self.seen.add(terms.tobytes())
-        (cost,), (violation,) = self.logic.judge(terms[None])
-        fit = self.restriction.fit(terms, near, cutoff - cost)
-        choice = Choice(violation if fit.x is not None else math.inf, cost + fit.value, fit)
-        if fit.x is not None and choice.beats(self.best):
-            self.best, self.improved_at = choice, len(self.seen)
-        return choice
-
-    def run(self, work: float, patience: float) -> None:
-        """Search until `work` is spent, or `patience` fits in a row have gained nothing."""
-        self.limit, self.patience = self.restriction.work + work, patience
-        self.improved_at = len(self.seen)
-        home = self.descend(self.best)
-        idle = 0
-        while not self.spent and idle < 20:
-            before = len(self.seen)
-            found = self.descend(*self.kicked(home))
-            idle = idle + 1 if len(self.seen) <= before + 1 else 0
-            if found.beats(home, P["T"] * self.rng.exponential()):
-                home = found
+        self.limit, self.patience, self.idle = math.inf, math.inf, 0
+        self.has_leapt = False
 
     @property
     def spent(self) -> bool:
-        stalled = len(self.seen) - self.improved_at > self.patience
-        return stalled or self.restriction.work > self.limit or self.deadline.expired
+        return self.idle > self.patience or self.restriction.work > self.limit or self.deadline.expired
 
-    def descend(self, choice: Choice, barred: Indices | None = None) -> Choice:
-        while choice.fit.x is not None and not self.deadline.expired and (choice is self.best or not self.spent):
-            moves = self.moves(choice, P["tries"] * (3 if choice is self.best else 1), barred)
+    def allow(self, limit: float, patience: float) -> None:
+        """Stop when the work done reaches `limit`, or when `patience` fits in a row have gained nothing."""
+        self.limit, self.patience, self.idle = limit, patience, 0
+
+    def visit(self, terms: Indices, near: Fit | None = None, cutoff: float = math.inf) -> Choice:
+        """Fit these terms, and switch off those left without weight if that is no worse."""
+        terms = np.sort(terms)
+        self.seen.add(terms.tobytes())
+        self.idle += 1
+        (cost,), (violation,) = self.logic.judge(terms[None])
+        fit = self.restriction.fit(terms, near, cutoff - cost)
+        if fit.x is None:
+            return Choice(math.inf, math.inf, fit)
+        choice = Choice(violation, cost + fit.value, fit)
+        used = terms[self.forecast.structure.weights(fit.x)[terms] != 0]
+        if len(used) < len(terms):
+            (cost,), (violation,) = self.logic.judge(used[None])
+            lean = Choice(violation, cost + fit.value, replace(fit, terms=used))
+            choice = lean if lean.beats(choice) else choice
+        if choice.beats(self.best):
+            self.best, self.idle = choice, 0
+        return choice
+
+    def run(self) -> None:
+        home = self.descend(self.best, until_size=math.inf if self.has_leapt else P["many"])
+        if len(home.fit.terms) >= P["many"] and not self.has_leapt:
+            self.has_leapt = True
+            found = self.descend(self._leap(home, self.size, P["g"]))
+            home = self.descend(found if found.beats(home) else home)
+        while not self.spent:
+            found = self.descend(*self._kicked(home))
+            if found.beats(home, P["T"] * self.logic.term_costs.mean() * self.rng.exponential()):
+                home = found
+
+    def descend(self, choice: Choice, barred: Indices | None = None, until_size: float = math.inf) -> Choice:
+        """Take improving moves while there are any. The `barred` terms may come back only once the others are spent."""
+        while choice.fit.x is not None and len(choice.fit.terms) < until_size and not self.spent:
+            moves = self._moves(choice, P["tries"] * (P["best"] if choice is self.best else 1), barred)
             cutoff = math.inf if choice.violation else choice.objective
-            tried = (self.visit(terms, choice.fit, cutoff) for terms in moves)
+            tried = (self.visit(terms, choice.fit, cutoff) for terms in moves if not self.spent)
             better = next((other for other in tried if other.beats(choice)), None)
             if better is None:
                 if barred is None:
@@ -78,49 +95,73 @@ class Walk:
             choice = better or choice
         return choice
 
-    def kicked(self, choice: Choice) -> tuple[Choice, Indices]:
-        terms = choice.fit.terms
-        size = self.rng.integers(1, P["kick"] + 1)
-        if len(terms) and self.rng.random() < 0.6:
-            leaving = self.rng.permutation(terms)[:size]
-            kicked = self.visit(np.setdiff1d(terms, leaving), choice.fit)
-            return (kicked if kicked.fit.x is not None else choice), leaving
-        for step in range(size):
-            gains = self.changes(choice.fit, 1.0)[-1, :-1]
-            gains[choice.fit.terms] = np.inf
-            order = np.argsort(gains)[: len(gains) - len(choice.fit.terms)]
-            if len(order):
-                term = order[int(len(order) ** self.rng.random()) - 1 if step == 0 else 0]
-                kicked = self.visit(np.append(choice.fit.terms, term), choice.fit)
-                choice = kicked if kicked.fit.x is not None else choice
-        return choice, None
-
     def changes(self, fit: Fit, breadth: float) -> Matrix:
         change = self.forecast.changes(fit, breadth)
         self.restriction.work += 400 + change.size / 20 + self.forecast.effects.size / 700
         return change
 
-    def moves(self, choice: Choice, count: int, barred: Indices | None) -> list[Indices]:
+    def _leap(self, choice: Choice, size: int, strength: float) -> Choice:
+        """Choose afresh among `size` terms: the present ones, and others that look good as additions or swaps."""
+        size = min(size, max(len(choice.fit.terms) + 20, int(math.sqrt(_LEAP_ENTRIES / len(self.forecast.offset)))))
+        terms = np.arange(self.size)
+        if size < self.size:
+            change = self.changes(choice.fit, 1.0)[:, :-1]
+            merit = np.minimum(change[-1] + self.logic.term_costs[:-1], change[:-1].min(axis=0, initial=np.inf))
+            rank = (1 + np.argsort(np.argsort(merit))) * self.rng.exponential(size=self.size)
+            rank[choice.fit.terms] = -1
+            terms = np.sort(np.argsort(rank)[:size])
+        charges = self.logic.charges(choice.fit.terms)[terms]
+        charges *= np.exp(P["spread"] * self.rng.standard_normal(len(terms))) if size < self.size else 1.0
+        with np.errstate(all="ignore"):
+            homotopy = Homotopy(self.forecast, terms[np.isfinite(charges)], charges[np.isfinite(charges)])
+            near = homotopy.run(strength, self.deadline)
+        self.restriction.work += homotopy.work
+        return self.visit(near.terms, near)
+
+    def _kicked(self, choice: Choice) -> tuple[Choice, Indices | None]:
+        """A set some way off, and the terms that it must at first do without."""
+        terms, rng = choice.fit.terms, self.rng
+        self.idle += 1
+        if len(terms) >= P["many"] and rng.random() < P["leap"]:
+            return self._leap(choice, int(len(terms) * (1 + P["wide"]) + 30), P["g"] * rng.uniform(0.7, 1.5)), None
+        count = rng.integers(1, P["kick"] + 1)
+        if len(terms) and rng.random() < P["drop"]:
+            leaving = rng.permutation(terms)[:count]
+            if len(sharing := self.logic.sharing_a_follower(leaving[0], rng)) and rng.random() < 0.5:
+                leaving = sharing
+            return self.visit(np.setdiff1d(terms, leaving), choice.fit), leaving
+        for step in range(min(count, self.size - len(terms))):
+            gains = self.changes(choice.fit, 1.0)[-1, :-1]
+            gains[choice.fit.terms] = np.inf
+            rank = 0 if step else int((self.size - len(terms) + 1) ** rng.random()) - 1
+            choice = self.visit(np.append(choice.fit.terms, np.argsort(gains)[rank]), choice.fit)
+            if choice.fit.x is None:
+                break
+        return choice, None
+
+    def _moves(self, choice: Choice, count: int, barred: Indices | None) -> list[Indices]:
         """Up to `count` unseen neighbours, the most promising first."""
         terms = choice.fit.terms
         change = self.changes(choice.fit, P["lo"] * (P["hi"] / P["lo"]) ** self.rng.random())
         bases = np.tile(terms, (len(terms) + 1, 1))
         np.fill_diagonal(bases, -1)
         costs, violations = self.logic.judge_with_each_term(bases)
+        self.restriction.work += self.logic.size * len(bases) / 200
         cost, violation = self.logic.judge(bases)
-        change[:, :-1] += costs + 1e9 * violations
-        change[:, -1] += cost + 1e9 * violation
+        penalty = 1e4 * (1 + abs(choice.objective))
+        change[:, :-1] += costs + penalty * violations
+        change[:, -1] += cost + penalty * violation
         change[:, terms], change[-1, -1] = np.inf, np.inf
         if barred is not None:
             change[:, barred] = np.inf
         flat = change.ravel()
         best = np.argpartition(flat, min(8 * count, len(flat) - 1))[: 8 * count]
-        moves = []
+        moves: list[Indices] = []
         for move in best[np.argsort(flat[best])]:
-            if flat[move] == np.inf or len(moves) == count:
+            if not flat[move] < np.inf or len(moves) == count:
                 break
             row, term = divmod(move, change.shape[1])
-            moved = np.append(bases[row], term if term < change.shape[1] - 1 else -1)
+            moved = np.append(bases[row], term if term < self.size else -1)
             moved = np.sort(moved[moved >= 0])
             if moved.tobytes() not in self.seen:
                 moves.append(moved)
