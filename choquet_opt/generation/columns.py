@@ -15,6 +15,7 @@ from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
 
 NO_GAIN = 1e-9
+CHEAP_TO_LIST = 2_000_000
 LARGE_MASTER = 20_000_000
 """From this many entries, memory matters more than the number of rounds."""
 _FEW_COLUMNS = 20
@@ -34,6 +35,11 @@ class Offer:
     @property
     def count(self) -> int:
         return sum(map(len, self.terms))
+
+    @property
+    def proves_none_pays(self) -> bool:
+        limits = zip(self.proved_prices, self.problems, strict=True)
+        return not self.count and all(price <= problem.threshold + problem.tolerance for price, problem in limits)
 
 
 class ColumnSource:
@@ -63,10 +69,20 @@ class ColumnSource:
         return offer
 
     def restoring(self, master: Master, x: Vector, duals: Duals) -> Offer:
-        """Terms that lessen the violation of an infeasible master."""
+        """Terms that lessen the violation of an infeasible master.
+
+        Any score at all pays here, given a large enough weight, so a price counts as zero only beside the smallest
+        column. Where rounding error hides that, a small family is offered whole.
+        """
         problems = master.pricing_problems(x, duals, feasibility=True)
-        problems = [replace(problem, tolerance=100 * NO_GAIN) for problem in problems]
-        return self._offer(problems, self._ask(problems), filtered=True)
+        problems = [replace(problem, tolerance=NO_GAIN * _smallest_column(problem)) for problem in problems]
+        offer = self._offer(problems, self._ask(problems), filtered=True)
+        entries = sum(problem.family.count for problem in problems) * len(duals.flat())
+        if offer.count or offer.proves_none_pays or entries > CHEAP_TO_LIST:
+            return offer
+        everything = [problem.family.listed() for problem in problems]
+        rest = [terms[problem.is_new(terms)] for problem, terms in zip(problems, everything, strict=True)]
+        return replace(offer, terms=rest, proved_prices=[-math.inf] * len(rest))
 
     def stale(self, problems: Sequence[PricingProblem], objective: float) -> list[Terms]:
         """Terms long without weight. None goes unless the objective has fallen since the last did, so no cycle."""
@@ -145,3 +161,12 @@ class ColumnSource:
                 terms = terms[prices > problem.threshold + margin] if filtered else terms
             chosen.append(terms[: problem.max_columns])
         return Offer(problems, chosen, [a.bound for a in answers], best_price if best_price > -math.inf else math.nan)
+
+
+def _smallest_column(problem: PricingProblem) -> float:
+    """The least sum of absolute summands in the score of a known or initial term, if that is below one."""
+    terms = np.concatenate([problem.known, problem.family.initial()])
+    sizes = np.zeros(len(terms))
+    for functional, multipliers in problem.scores:
+        sizes += np.abs(multipliers) @ abs(problem.family.columns(functional, terms))
+    return float(sizes[sizes > 0].min(initial=1.0))

@@ -167,8 +167,7 @@ class Loop(Generic[M]):
         offer = self.columns.restoring(self.master, relaxed.x[: len(program.cost)], Duals(duals.rows, slopes))
         record.problems, record.best_price, record.columns_added = offer.problems, offer.best_price, offer.count
         self.master = self.master.with_terms(offer.terms)
-        limits = zip(offer.proved_prices, offer.problems, strict=True)
-        return not offer.count and all(price <= problem.threshold + NO_GAIN for price, problem in limits)
+        return offer.proves_none_pays
 
     def _follow_ray(self, feasible: Vector, solution: Solution) -> tuple[Status, str] | None:
         """A feasible master without an optimum has an improving ray, unless the solver is at fault."""

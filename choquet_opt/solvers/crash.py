@@ -1,4 +1,4 @@
-"""A nearly optimal basis of a dense wide program, from an interior-point method.
+"""An interior-point method for a dense wide program: a nearly optimal basis, or the centre of the optimal face.
 
 HiGHS pivots with sparse kernels, and a large dense program takes it hundreds of pivots even from the last round's
 basis. Each step here is one dense product of rows² × columns, and about twenty steps leave few pivots to make.
@@ -18,6 +18,8 @@ from choquet_opt.solvers.working_set import Vertex
 _GAP = 1e-8
 _USABLE_GAP = 1e-3
 _MAX_STEPS = 50
+_NOISE = 1e-9
+_CENTRING_STEPS = 5
 _SIDES = np.array([[1.0], [-1.0]])
 
 
@@ -31,6 +33,30 @@ def crash(wide: WideProgram, deadline: Deadline) -> Vertex:
             if not point.step() or point.gap < _GAP:
                 break
         return point.vertex() if point.gap < _USABLE_GAP else point.stopped(Status.FAILED)
+
+
+def centre(wide: WideProgram, vertex: Vertex) -> Vector:
+    """An optimal `y` well inside the optimal face, or the vertex's own if none is found.
+
+    Where many hard rows bind at once their multipliers are far from unique. Those of a vertex are extreme, and send
+    a pricer after column upon column that gains nothing.
+    """
+    tied = np.abs(wide.cost - vertex.prices @ wide.rows) <= _NOISE
+    y = np.where(tied, 0.0, vertex.y)
+    rest, rounding = wide.rows @ y, 1e-12 * np.abs(vertex.y).sum()
+    lower = np.where(vertex.prices < -_NOISE, wide.row_upper, wide.row_lower) - rest
+    upper = np.where(vertex.prices > _NOISE, wide.row_lower, wide.row_upper) - rest
+    face = WideProgram(np.zeros(tied.sum()), wide.rows[:, tied], lower, upper, wide.lower[tied], wide.upper[tied])
+    with one_blas_thread(), np.errstate(all="ignore"):
+        point = _Point(face)
+        for step in range(1, _MAX_STEPS // 2):
+            if not point.step(centring=True):
+                break
+            y[tied] = np.clip(point.values[: point.width], face.lower, face.upper)
+            activity = face.rows @ y[tied]
+            if step >= _CENTRING_STEPS and np.maximum(lower - activity, activity - upper).max() <= rounding:
+                return y
+    return vertex.y
 
 
 class _Point:
@@ -57,8 +83,8 @@ class _Point:
         self.duals = self.held * level / self.room
         self.gap, self._infeasibility = np.inf, 1.0
 
-    def step(self) -> bool:
-        """A predictor and a corrector from one factorisation. False, and no move, if rounding has taken over."""
+    def step(self, centring: bool = False) -> bool:
+        """A predictor and a corrector, or a step towards the centre. False, and no move, if rounding has taken over."""
         products, ratios = self.room * self.duals, self.duals / self.room
         ease = self.movable / (ratios.sum(axis=0) + 1e-14)
         scaled = self.rows * np.sqrt(ease[: self.width])
@@ -79,13 +105,16 @@ class _Point:
             duals = pulls - self.duals - ratios * room
             return values, prices, room, duals, _reach(self.room, room), _reach(self.duals + ~self.held, duals)
 
-        _, _, room, duals, primal, dual = direction(np.zeros_like(products))
-        shrink = np.vdot(self.room + primal * room, self.duals + dual * duals) / products.sum()
-        level = shrink**3 * products.sum() / self.held.sum()
-        values, prices, room, duals, primal, dual = direction(self.held * (level - room * duals))
+        targets = products.sum() / self.held.sum()
+        if not centring:
+            _, _, room, duals, primal, dual = direction(np.zeros_like(products))
+            shrink = np.vdot(self.room + min(1, primal) * room, self.duals + min(1, dual) * duals) / products.sum()
+            targets = shrink**3 * targets - room * duals
+        values, prices, room, duals, primal, dual = direction(self.held * targets)
         if not np.isfinite(values).all():
             return False
-        primal, dual = 0.9995 * primal, 0.9995 * dual
+        share = 0.9 if centring else 0.9995
+        primal, dual = min(1.0, share * primal), min(1.0, share * dual)
         self.values, self.room = self.values + primal * values, self.room + primal * room
         self.prices, self.duals = self.prices + dual * prices, self.duals + dual * duals
         self._infeasibility *= 1 - min(primal, dual)
@@ -110,5 +139,5 @@ class _Point:
 
 
 def _reach(positive: Matrix, change: Matrix) -> float:
-    """The longest step, up to 1, that keeps every entry nonnegative."""
-    return 1 / max(1.0, -float((change / positive).min()))
+    """The longest step, up to 2, that keeps every entry nonnegative."""
+    return 1 / max(0.5, -float((change / positive).min()))

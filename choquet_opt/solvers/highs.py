@@ -13,7 +13,7 @@ from choquet_opt.core.errors import DataError, UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
-from choquet_opt.solvers.basis import Basis, carry
+from choquet_opt.solvers.basis import BASIC, Basis, carry
 from choquet_opt.solvers.dual_form import DualForm, WideProgram, suits_dual_form
 from choquet_opt.solvers.scaling import Scaling
 from choquet_opt.solvers.working_set import Method, Vertex, solve_by_working_set
@@ -28,6 +28,7 @@ _LINEAR = {"primal_feasibility_tolerance": 1e-8, "dual_feasibility_tolerance": 1
 # The entries are scaled already, and presolve finds nothing in a dense block.
 _DUAL_FORM = {**_LINEAR, "presolve": "off", "simplex_scale_strategy": 0}
 _CHOOSE_BY_BASIS = 0
+_MANY_TIES = 5
 _ROW_NOISE = 1e-7
 
 
@@ -122,7 +123,12 @@ class Highs:
         gap = program.cost @ (x - form.anchor) + form.wide.cost @ vertex.y
         accurate = abs(gap) <= 0.1 * settings.tol * max(1.0, abs(program.objective(x))) and _is_feasible(program, x)
         status, last = Status.OPTIMAL if accurate else Status.FAILED, form.basis(vertex.basis, x)
-        return Solution(status, x, form.duals(vertex.y), iterations=sum(counts), memory=last)
+        y = vertex.y
+        if settings.priced and accurate and _many_hard_rows_tie(form.wide, vertex.prices, vertex.basis):
+            from choquet_opt.solvers.crash import centre
+
+            y = centre(form.wide, vertex)
+        return Solution(status, x, form.duals(y), iterations=sum(counts), memory=last)
 
     def _session(
         self, program: Program | WideProgram, settings: Settings, options: dict[str, Any], basis: Basis | None = None
@@ -162,6 +168,14 @@ def _solve_wide(
         if rough.status == Status.OPTIMAL:
             return solve_by_working_set(wide, simplex, rough.prices, rough.basis, close=True)
     return solve_by_working_set(wide, simplex, guess, basis)
+
+
+def _many_hard_rows_tie(wide: WideProgram, prices: Vector, basis: Basis) -> bool:
+    """Whether a dense program has several rows without a slack that bind though the basis does not hold them."""
+    hard = np.flatnonzero((wide.upper - wide.lower == np.inf) & (basis.columns != BASIC))
+    if len(hard) < _MANY_TIES or not isinstance(wide.rows, np.ndarray):
+        return False
+    return bool(np.count_nonzero(np.abs(wide.cost[hard] - prices @ wide.rows[:, hard]) <= 1e-9) >= _MANY_TIES)
 
 
 def _validated(program: Program) -> Program:

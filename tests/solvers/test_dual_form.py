@@ -7,9 +7,10 @@ import pytest
 from scipy import optimize, sparse
 
 from choquet_opt.core.certificate import dual_bound
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Start
-from choquet_opt.solvers import highs_session
+from choquet_opt.solvers import highs, highs_session
 from choquet_opt.solvers.dual_form import DualForm, WideProgram
 from choquet_opt.solvers.highs import Highs
 
@@ -106,3 +107,31 @@ def test_only_exact_negatives_are_paired():
     form = DualForm(Program.of(np.ones(7), np.c_[column, other, [1, 2, 3], [-1, -2, -3], np.eye(3)], 1, lower=0))
     assert form.plus.tolist() == [0, 1, 2]
     assert form.minus.tolist() == [0, 1, 3]
+
+
+@pytest.mark.parametrize(("seed", "n"), [*((seed, 60) for seed in range(20)), (0, 2000), (1, 2000)])
+def test_an_interior_start_leaves_few_pivots_and_changes_no_answer(seed, n, monkeypatch):
+    program = random_program(seed, n=n, k=12, hard=0.1 if n < 100 else 0.0)
+    plain = Highs().solve(program, Settings())
+    monkeypatch.setattr(highs, "CRASH_ENTRIES", 0)
+
+    started = Highs().solve(program, Settings())
+
+    assert started.status == plain.status
+    if plain.status == "optimal":
+        assert_proved(program, started, reference(program).fun + 3)
+        assert started.iterations <= plain.iterations / 2
+        assert Highs().solve(program, Settings(deadline=Deadline(0.0))).status == "limit"
+
+
+def test_rows_that_bind_together_share_their_dual_when_it_is_for_pricing():
+    """Minimise Σ |w − t|, all t ≥ 1, with w ≤ 0 said eight times: any duals of those rows that sum to −10 will do."""
+    rows = np.block([[np.ones((10, 1)), np.eye(10), -np.eye(10)], [np.ones((8, 1)), np.zeros((8, 20))]])
+    targets = np.arange(1.0, 11.0)
+    sides = np.r_[targets, np.full(8, -INF)], np.r_[targets, np.zeros(8)]
+    program = Program.of(np.r_[0, np.ones(20)], rows, *sides, lower=np.r_[-INF, np.zeros(20)])
+
+    solution = Highs().solve(program, Settings(priced=True))
+
+    assert_proved(program, solution, 55)
+    assert solution.duals[10:] == pytest.approx(np.full(8, -10 / 8))
