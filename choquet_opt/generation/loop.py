@@ -13,7 +13,7 @@ from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.generation.auxiliary import elastic, recession, solve_auxiliary
-from choquet_opt.generation.columns import LARGE_MASTER, NO_GAIN, ColumnSource
+from choquet_opt.generation.columns import LARGE_MASTER, ColumnSource
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation

@@ -91,6 +91,17 @@ def test_an_infeasible_master_is_priced_for_feasibility(model):
     assert result.objective == pytest.approx(edited.to_cvxpy().solve("CLARABEL"), rel=1e-6)
 
 
+@pytest.mark.parametrize("unit", [1.0, 1e-12])
+def test_infeasibility_does_not_depend_on_the_features_unit(unit):
+    """Only the term x₀·x₁ has a mixed difference, however small its column is."""
+    corners = np.array([[1.0, 1], [2, 1], [1, 2], [2, 2]]) * [unit, 1]
+    f = co.SignomialVariable("f", corners, co.ExponentSet(0, 1, 2, 1), fit_intercept=False)
+    model = co.Model({"size": unit * co.norm1(f.weights)}, {"mixed": np.array([1, -1, -1, 1]) @ f(corners) == 1})
+    result = model.solve(generation=co.Generation(initial_columns=[[1.0, 0.0]]))
+    assert (result.status, result.objective) == ("optimal", pytest.approx(1))
+    assert model.add(plain=f.max_features(1)).solve().status == "infeasible"
+
+
 class RisingAtEveryRow:
     def __init__(self, f, X):
         self.f, self.X = f, np.asarray(X)

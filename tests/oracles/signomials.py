@@ -82,7 +82,10 @@ def sscr_case(seed, extreme=False):
     methods += [{"generation": co.Generation(co.Smoothing(0.6), columns_per_round=1, drop_after=1)}]
     listed = stated(D)[0]
     listed = listed.add(listing=0 * listed["f"].weights[0])  # indexing the weights lists every term
-    return Case(model, oracle_value(objective, constraints), edits, X, methods, [listed])
+    optimum = oracle_value(objective, constraints)
+    if optimum == np.inf and monomials(X, D).max(axis=0).min() < 1e-6:
+        optimum = None  # conic solvers take weights past 1e9 for infeasibility
+    return Case(model, optimum, edits, X, methods, [listed])
 
 
 def sc0_case(seed, extreme=False):
