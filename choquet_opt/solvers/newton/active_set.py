@@ -61,12 +61,16 @@ class ActiveSet:
         while step < MOST_STEPS and idle < 3 and math.isfinite(self.loss):
             slopes = curves.weights * curves.slope(self.z)
             self.gradient = program.cost + curves.transposed_times(slopes)
-            multipliers = np.concatenate((self.gradient - self.y @ self.rows, self.y))
-            wrong = self.held * multipliers * self.movable
             objective = float(program.cost @ self.x) + self.loss + program.constant
             allowed = AIM * self.settings.tol * max(1.0, abs(objective))
-            if decrease < 1e3 * allowed:
-                magnitude = np.abs(program.cost) + np.abs(self.y) @ self.sizes + curves.magnitude(slopes)
+            magnitude = np.abs(program.cost) + curves.magnitude(slopes) if decrease < 1e3 * allowed else None
+            if magnitude is not None:
+                # A column with no cost that stands in one row is in balance only if that row's dual is exactly zero.
+                self.y[np.abs(self.y) < 1e-11 * magnitude.max()] = 0.0
+            multipliers = np.concatenate((self.gradient - self.y @ self.rows, self.y))
+            wrong = self.held * multipliers * self.movable
+            if magnitude is not None:
+                magnitude += np.abs(self.y) @ self.sizes
                 wrong[:width] -= 0.1 * DUAL_TOLERANCE * magnitude
                 if self.feasible and wrong.max() <= 0 and self._is_stationary(multipliers, magnitude, allowed):
                     duals, parts = self.y / self.norms, curves.split(slopes)

@@ -9,6 +9,7 @@ from scipy.linalg import blas, lapack
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.errors import SizeError
+from choquet_opt.solvers.newton.clusters import Cluster, split_clusters
 
 CHUNK = 2**18
 """Entries worked on at a time, so that temporaries stay in cache."""
@@ -30,12 +31,15 @@ class Gram:
         """The first `curved` rows belong to curves, whose weights are comparable with one another."""
         self._width, self._curved = width, curved
         self._blocks: list[tuple[slice | Indices, Matrix]] = []
+        self._clusters: list[Cluster] = []
         groups: list[tuple[Matrix, int, Indices, int]] = []
         first, pairs = 0, 0
         for matrix in matrices:
             if isinstance(matrix, np.ndarray):
                 self._blocks.append((slice(first, first + len(matrix)), matrix))
             else:
+                clusters, matrix = split_clusters(matrix, FLOPS_PER_PAIR)
+                self._clusters += [cluster._replace(rows=first + cluster.rows) for cluster in clusters]
                 lengths = np.diff(matrix.indptr)
                 counts = np.bincount(lengths, minlength=1)
                 for length in (np.flatnonzero(counts[1:]) + 1).tolist():
@@ -76,6 +80,8 @@ class Gram:
                     total = blas.dsyrk(1.0, scaled, 1.0, total, 1, 1, 1)
                 else:
                     total = blas.dsyrk(1.0, scaled.T, 1.0, total, 0, 1, 1)
+        for rows, columns, block in self._clusters:
+            total[np.ix_(columns, columns)] += blas.dsyrk(1.0, (block * np.sqrt(weights[rows])[:, None]).T, lower=1)
         return total
 
 

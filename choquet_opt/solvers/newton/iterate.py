@@ -26,7 +26,7 @@ class Iterate:
         if guess is not None:
             # From far outside the feasible set, the steps jam against the boundary that the earlier point lies on.
             violation = (rows.rhs - rows.matrix @ guess[0])[:count].max(initial=0.0)
-            guess = guess if violation <= 1e-2 * np.abs(guess[0] / rows.units).max() else None
+            guess = guess if violation <= 1e-2 * np.abs(guess[0] / rows.units).mean() else None
         self.is_warm = guess is not None
         self.x = np.zeros(len(program.cost)) if guess is None else guess[0]
         self.z = curves.times(self.x) + curves.offset

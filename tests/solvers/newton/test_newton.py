@@ -235,3 +235,10 @@ def test_parallel_solves_agree_and_give_the_threads_back():
         for solution in pool.map(proved, [program] * 12):
             assert np.array_equal(solution.x, alone)
         assert threadpool_info() == before
+
+
+def test_a_scale_without_cost_does_not_stall_the_active_set():
+    X, signs = monotone_data(400, 8)
+    solution = proved(ray_weights(pair_rays(X), signs, alpha=0.0))
+    assert solution.iterations < 20
+    assert np.count_nonzero(solution.x == 0) > 10

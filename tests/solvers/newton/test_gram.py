@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from choquet_opt.solvers.newton.clusters import split_clusters
+from choquet_opt.solvers.newton.gram import FLOPS_PER_PAIR, Gram, canonical
+
+
+def test_dense_short_long_and_clustered_rows_add_up_to_the_product():
+    rng, width = np.random.default_rng(0), 260
+    clustered = np.zeros((900, width))
+    clustered[:, 5] = 1.0
+    clustered[:, 6::4] = rng.normal(size=(900, 64)) * (rng.random((900, 64)) < 0.5)
+    ragged = rng.normal(size=(300, width)) * (rng.random((300, width)) < rng.choice([0, 0.01, 0.5], (300, 1)))
+    rows = canonical(sparse.csc_array(np.vstack([ragged, clustered])))
+    assert split_clusters(rows, FLOPS_PER_PAIR)[0]
+    dense = rng.normal(size=(700, width))
+    whole, weights = np.vstack([dense, ragged, clustered]), rng.exponential(size=1900) * (rng.random(1900) < 0.8)
+
+    gram = Gram([dense, rows], width, curved=700)(weights)
+
+    assert np.abs(np.tril(gram - whole.T @ (weights[:, None] * whole))).max() == pytest.approx(0, abs=1e-9)
