@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import inspect
 import itertools
-import runpy
-import sys
 import tomllib
 from collections.abc import Callable, Collection, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import choquet_opt
 from choquet_opt import datasets
 from choquet_opt.core.errors import DataError
 from choquet_opt.datasets.planted import GENERATORS
+from choquet_opt.formulations.lookup import Lookup
 from choquet_opt.generation.options import Generation, Smoothing
 from choquet_opt.generation.registry import get_pricer
 from choquet_opt.signomial import ExponentSet
@@ -61,7 +59,7 @@ def read_study_file(path: str | PathLike[str]) -> dict[str, Any]:
 class _Reader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._files: dict[Path, dict[str, Any]] = {}
+        self._lookup = Lookup(self._folder)
 
     def study(self, table: dict[str, Any]) -> dict[str, Any]:
         keys = (*_SETTINGS, "instances", "solvers", "pricers", "generations")
@@ -99,7 +97,7 @@ class _Reader:
         sources = [source for entry in _listed(group["data"]) for source in self._data(entry)]
         settings = list(self._crossed(group.get("parameters", {}), "parameters"))
         for (data_label, data, data_tags), reference in itertools.product(sources, _listed(group["formulation"])):
-            name, formulation = self._formulation(str(reference))
+            name, formulation = self._lookup.formulation(str(reference))
             X, y = _features(data, group), getattr(data, group.get("outcome", "y"))
             for suffix, parameters in settings:
                 label = _label(f"{data_label} {group.get('label', name)}", suffix)
@@ -123,23 +121,6 @@ class _Reader:
             data = _from_file(self._folder / str(entry["file"]), entry)
             yield data.name, data, {}
 
-    def _formulation(self, reference: str) -> tuple[str, Callable[..., Any]]:
-        if reference.endswith(".py"):
-            return Path(reference).stem, self._named(f"{reference}:build")
-        if ".py:" in reference:
-            return reference.rpartition(":")[2], self._named(reference)
-        built_in = {
-            name: function
-            for name, function in vars(choquet_opt).items()
-            if inspect.isfunction(function) and function.__module__.startswith("choquet_opt.formulations")
-        }
-        if reference not in built_in:
-            raise DataError(
-                f"there is no formulation named {reference!r}. Name a model file (FILE.py), or one of: "
-                f"{', '.join(built_in)}."
-            )
-        return reference, built_in[reference]
-
     def _crossed(self, table: Any, what: str) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         """Each combination of the table's lists, nested tables included: its plain settings by name, and its values."""
         for chosen in _combinations(_check(table, what)):
@@ -158,25 +139,9 @@ class _Reader:
 
     def _made(self, reference: str, options: dict[str, Any]) -> Any:
         """A class or function is called with the options; any other object is taken as it is."""
-        found = self._named(reference)
+        found = self._lookup.named(reference)
         is_maker = inspect.isclass(found) or inspect.isfunction(found)
         return _call(found, reference, options) if is_maker or options else found
-
-    def _named(self, reference: str) -> Any:
-        file, _, name = reference.rpartition(":")
-        path = (self._folder / file).resolve()
-        if not path.is_file():
-            raise DataError(f"{reference!r} must read FILE.py:NAME, and there is no file {path}.")
-        if path not in self._files:
-            if str(path.parent) not in sys.path:  # for good: workers too must find the modules beside it
-                sys.path.append(str(path.parent))
-            try:
-                self._files[path] = runpy.run_path(str(path))
-            except Exception as error:
-                raise DataError(f"running {file} raised {type(error).__name__}: {error}") from error
-        if name not in self._files[path]:
-            raise DataError(f"{file} defines no {name!r}. Define it, or name another as {file}:NAME.")
-        return self._files[path][name]
 
 
 def _pricer(name: str, **options: Any) -> Any:
