@@ -10,6 +10,7 @@ from choquet_opt.capacity import Capacity
 from choquet_opt.core.errors import DataError, NoSolutionError
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.fitting import Fitting
+from choquet_opt.estimators.refinement import learn_scales
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.scaling import AdditiveModel, scaled
 from choquet_opt.estimators.score import Score
@@ -41,20 +42,23 @@ def intervals(fitting: Fitting, rows: Rows, fitted: Capacity, resamples: int, le
     if not (isinstance(level, Real) and 0 < level < 1):
         raise DataError(f"level must lie strictly between 0 and 1, got {level!r}")
     plan, solving, rng = fitting.plan, fitting.solving, fitting.solving.rng()
-    ridge = AdditiveModel(plan, rows, solving).natural_ridge()
+    _, recipe = learn_scales(AdditiveModel(plan, rows, solving), fitting.given.get("k") or fitted.m)
+    if recipe.k > 1 and not recipe.from_prior:  # an additive model's utilities absorb part of each interaction
+        recipe = replace(recipe, rounds=max(recipe.rounds, 2))
     found, result = [], None
     for _ in range(resamples):
         if solving.deadline.expired:
             break
         sample = rows.resample(rng)
-        sample = replace(sample, X=scaled(AdditiveModel(plan, sample, solving).utilities(ridge), sample.X))
+        sample = replace(sample, X=scaled(recipe.follow(AdditiveModel(plan, sample, solving)), sample.X))
         result = solving.solve(fitting.build(sample, Candidate(0, 0.0)), result)
         if result.status in (Status.OPTIMAL, Status.CONVERGED) and (score := Score.of(result)) is not None:
             found.append(_indices(score.capacity))
     if len(found) < 2:
         raise NoSolutionError("the resamples gave no capacities: the data carry no signal, or time_limit is too short")
     low, high = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    table = pd.DataFrame({"estimate": _indices(fitted), "low": low, "high": high})
+    estimate = _indices(fitted)
+    table = pd.DataFrame({"estimate": estimate, "low": np.minimum(low, estimate), "high": np.maximum(high, estimate)})
     names, m = np.array([column.name for column in plan.columns], dtype=object), fitted.m
     pairs = pd.MultiIndex.from_arrays([names[side] for side in np.triu_indices(m, 1)], names=["first", "second"])
     return Intervals(table[:m].set_axis(names), table[m:].set_axis(pairs), level, resamples, resamples - len(found))

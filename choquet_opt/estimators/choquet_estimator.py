@@ -32,7 +32,7 @@ BASELINE = "(baseline)"
 
 
 class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
-    """Scales each column to [0, 1], and scores a row by γ times the Choquet integral of those utilities, plus an offset."""
+    """Scales each column to [0, 1], and scores a row by γ times their Choquet integral, plus an offset."""
 
     k: Any
     alpha: Any
@@ -45,7 +45,7 @@ class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
         """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""
-        vars(self).pop("_score", None)
+        self.__dict__.pop("_score", None)
         solving, table = Solving.of(self), training_table(self, X)
         if table.shape[1] > MAX_COLUMNS:
             raise SizeError(f"X has {table.shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}; select some first")
@@ -105,15 +105,20 @@ class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
     ) -> Intervals:
         """Intervals for the Shapley values and pair interactions, given the data that `fit` was given.
 
-        Each resample learns its own scales and capacity, with the fitted directions, k and alpha.
+        Each resample learns its own scales and capacity, with the fitted directions. What cross-validation chose serves
+        prediction and would pull the intervals towards 0, so an automatic alpha is divided by 16, and an automatic k is
+        at least 2. Each interval is widened, if need be, to hold the estimate.
         """
         numbers = self._numbers(X)
         if not hasattr(self, "model_") and self._edited:
             raise DataError("this model was loaded without its formulation; fit it again to bootstrap it")
         plan = ScalePlan(self._columns(), list(self.directions_.values()), self.scales, self.missing, self._task())
         custom = self._custom()
-        k = self.k_ if custom is None or (custom.names("k") and "k" not in custom.fixed) else self.k
-        fitting = Fitting(plan, custom, k, "auto" if self.alpha_ is None else self.alpha_, Solving.of(self))
+        chosen = isinstance(self.k, str) and (custom is None or (custom.names("k") and "k" not in custom.fixed))
+        k = max(self.k_, 2) if chosen else self.k
+        tuned = isinstance(self.alpha, str) and (custom is None or "alpha" not in custom.fixed)
+        alpha = self.alpha_ / 16 if tuned and self.alpha_ is not None else self.alpha
+        fitting = Fitting(plan, custom, k, alpha, Solving.of(self))
         rows = self._weighed(self._rows(numbers, y, sample_weight, extras, None))
         return intervals(fitting, rows, self.capacity_, resamples, level)
 

@@ -47,9 +47,9 @@ def _by_column(names: list[str], directions: Any) -> list[Any]:
     if directions is None or isinstance(directions, str):
         return [directions or "auto"] * len(names)
     if not isinstance(directions, Mapping | pd.Series):
-        if not np.iterable(directions) or len(directions := list(directions)) != len(names):
+        if not np.iterable(directions) or len(listing := list(directions)) != len(names):
             raise DataError(f"directions must map column names to directions, or give one for each of {listed(names)}")
-        return directions
+        return listing
     said = dict.fromkeys(names, "auto")
     for key, value in directions.items():
         name = names[int(key)] if str(key) not in said and key in range(len(names)) else str(key)
@@ -77,7 +77,7 @@ def standard_ranks(values: Vector, weights: Vector) -> Vector:
 
 
 def rank_features(X: Matrix, weights: Vector, columns: Sequence[Column], directions: Sequence[str]) -> list[Matrix]:
-    """For each column: its ranks (and their squares, if best in the middle) or its levels' indicators, then its gaps."""
+    """For each column: its ranks (and their squares, if best in the middle) or its levels, and then its gaps."""
     blocks = []
     for values, column, direction in zip(X.T, columns, directions, strict=True):
         if direction == "unordered":

@@ -10,8 +10,9 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from choquet_opt.capacity import Capacity
-from choquet_opt.core.errors import DataError
+from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.core.status import Status
+from choquet_opt.estimators.refinement import Recipe, learn_scales
 from choquet_opt.estimators.rows import Rows, folds
 from choquet_opt.estimators.scaling import AdditiveModel, ScalePlan, scaled
 from choquet_opt.estimators.score import (
@@ -29,6 +30,10 @@ from choquet_opt.modeling import Model, Result
 
 ENOUGH_HELD_OUT = 2000
 MAX_SELECTION_ROWS = 30_000
+NO_SIGNAL = (
+    "on held-out rows the model does no better than a constant, so its importances mean nothing. "
+    "Check the directions, and whether the columns say anything about y."
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Fitting:
         self.plan, self.solving, self.is_custom = plan, solving, custom is not None
         self.formulation = custom or plan.task.formulation()
         self.names = [column.name for column in plan.columns]
-        if not (k is None or _is_auto(k) or (isinstance(k, Integral) and k >= 1)):
+        if not (k is None or _is_auto(k) or (isinstance(k, Integral) and int(k) >= 1)):
             raise DataError(f"k must be 'auto', a whole number of at least 1, or None for a full capacity; got {k!r}")
         if not (_is_auto(alpha) or (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf)):
             raise DataError(f"alpha must be 'auto' or a finite number of at least 0, got {alpha!r}")
@@ -60,31 +65,34 @@ class Fitting:
         self.tune_alpha = "alpha" not in self.given and self.formulation.names("alpha")
         if self.tune_alpha and self.is_custom:
             usual = self.formulation.default("alpha", 0.01)
-            self.tune_alpha = isinstance(usual, Real) and usual > 0
+            self.tune_alpha = isinstance(usual, Real) and float(usual) > 0
 
     def run(self, rows: Rows, cv: Any) -> Fit:
         additive = AdditiveModel(self.plan, rows, self.solving.share(0.3))
-        learns = "learned" in (self.plan.kind, self.plan.missing) or (self.tune_alpha and not self.is_custom)
-        ridge = additive.natural_ridge() if learns else 0.0
-        utilities = additive.utilities(ridge)
+        if "learned" in (self.plan.kind, self.plan.missing) or (self.tune_alpha and not self.is_custom):
+            utilities, recipe = learn_scales(additive, self.given.get("k") or len(self.names))
+        else:
+            utilities, recipe = additive.prior_utilities(), Recipe(0.0)
         if additive.result is not None and additive.result.status != Status.OPTIMAL:
             _warn_short(f"learning the scales stopped short ({additive.result.summary()})")
 
-        train, best = replace(rows, X=scaled(utilities, rows.X)), self._start(ridge)
+        train, best = replace(rows, X=scaled(utilities, rows.X)), self._start(recipe.ridge)
         model, tried = self.build(train, best), pd.DataFrame(columns=["k", "alpha", "loss"])
         check_readable(model, self.names, len(self.plan.task.constant(rows)))
         warn_of_unread_variables(model)
-        solving = self.solving.share(0.6)
-        if (self.tune_k or self.tune_alpha) and (prepared := self._folds(rows, cv, ridge, solving)):
+        solving, has_signal = self.solving.share(0.6), True
+        if (self.tune_k or self.tune_alpha) and (prepared := self._folds(rows, cv, recipe, solving)):
             selection = Selection(prepared, self.build, self.plan.task, solving)
             if (chosen := selection.best(best, self.tune_k, self.tune_alpha)) != best:
                 best, model = chosen, self.build(train, chosen)
-            tried = selection.table()
+            tried, has_signal = selection.table(), selection.beats_constant(best)
             if selection.stopped:
                 _warn_short("the choice of k and alpha stopped short")
 
         result = self.solving.solve(model)
         report(result)
+        if not has_signal and not result.verdict.warnings:
+            warnings.warn(NO_SIGNAL, FitWarning, stacklevel=3)
         alpha = best.alpha if self.tune_alpha else self.given.get("alpha")
         return Fit(utilities, Score.of(result) or self._constant(model, rows), result, alpha, tried)
 
@@ -103,12 +111,12 @@ class Fitting:
             alpha = self.formulation.default("alpha", 0.01) if self.is_custom else ridge
         return Candidate(min(k or len(self.names), len(self.names)), alpha)
 
-    def _folds(self, rows: Rows, cv: Any, ridge: float, solving: Solving) -> list[Fold]:
+    def _folds(self, rows: Rows, cv: Any, recipe: Recipe, solving: Solving) -> list[Fold]:
         """With a number of folds, as many as it takes to hold out 2,000 rows."""
         rng, prepared, held_out = solving.rng(), [], 0
         rows = rows.sample(MAX_SELECTION_ROWS, rng) if isinstance(cv, Integral) else rows
         for train, test in folds(rows, cv, rng):
-            utilities = AdditiveModel(self.plan, rows.take(train), solving).utilities(ridge)
+            utilities = recipe.follow(AdditiveModel(self.plan, rows.take(train), solving))
             on_scales = replace(rows, X=scaled(utilities, rows.X))
             prepared.append(Fold(on_scales.take(train), on_scales.take(test)))
             held_out += len(test)

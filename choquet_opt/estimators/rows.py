@@ -45,14 +45,14 @@ class Rows:
         return len(self.y)
 
     def take(self, chosen: Indices) -> "Rows":
-        X, y, weights, origin = (values[chosen] for values in (self.X, self.y, self.weights, self.origin))
-        return Rows(X, y, weights, self.classes, origin, _take(self.extras, chosen))
+        extras = _take(self.extras, chosen)
+        return Rows(self.X[chosen], self.y[chosen], self.weights[chosen], self.classes, self.origin[chosen], extras)
 
     def merged(self) -> "Rows":
         """Equal rows as one with their summed weight, in an order that depends on their values alone. No extras."""
         keys = np.ascontiguousarray(np.column_stack([self.y, self.X]) + 0.0)
         _, first, inverse = np.unique(keys.view(f"V{keys.shape[1] * 8}").ravel(), True, True)
-        return replace(self.take(first), weights=np.bincount(inverse, self.weights), extras={})
+        return replace(self.take(first), weights=np.bincount(inverse, self.weights).astype(float), extras={})
 
     def strata(self) -> list[Indices]:
         """The rows of each class, or all of them."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError
@@ -14,7 +15,7 @@ from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.score import Score
 from choquet_opt.estimators.solving import Solving
 from choquet_opt.estimators.steps import Steps
-from choquet_opt.estimators.tasks import Task
+from choquet_opt.estimators.tasks import Task, row_losses
 from choquet_opt.estimators.utility import Utility
 from choquet_opt.modeling import Result, sum_squares
 
@@ -61,29 +62,37 @@ class AdditiveModel:
         self.steps = [self._steps(i, rows, pilot) for i in range(len(plan.columns))]
         self.result: Result | None = None
 
-    def natural_ridge(self) -> float:
-        """4·√m / γ², in units of the loss: a prior about as wide as the weights that are found, in two rounds."""
+    def natural_ridge(self) -> tuple[float, float]:
+        """4·√m / γ² times the dispersion, and that dispersion: a prior about as wide as the weights found."""
         task, rule = self.plan.task, RIDGE_RULE * len(self.steps) ** 0.5
-        dispersion, unit = task.noise(self._mean_loss(None))
+        dispersion, unit = task.noise(self._mean_loss(None, self.rows))
         ridge = rule * dispersion / (30 * unit) ** 2
         for _ in range(2):
-            score = self._solve(ridge)
-            dispersion, unit = task.noise(self._mean_loss(score))
-            ridge = rule * dispersion / max(0.0 if score is None else score.gamma, unit) ** 2
-        return ridge
+            heights, loss = self._solve(self._design, ridge)
+            dispersion, unit = task.noise(loss)
+            ridge = rule * dispersion / max(heights.sum(), unit) ** 2
+        return float(ridge), dispersion
 
-    def utilities(self, ridge: float) -> list[Utility]:
-        """Each column's part of the fit, stretched to [0, 1]. A column without weight keeps its prior shape."""
-        score = self._solve(ridge) if self.plan.kind == "learned" or self.plan.missing == "learned" else None
-        pull = (
-            PRIOR_PULL * self.plan.task.noise(self._mean_loss(score))[1] / self.rows.weights.sum() ** 0.5
-            if score
-            else 1
-        )
+    def utilities(self, ridge: float, slopes: Matrix | None = None) -> list[Utility]:
+        """Each column's part of the fit, stretched to [0, 1]. A column without weight keeps its prior shape.
+
+        With `slopes[row, column]`, the score is Σ slope · utility instead, and all utilities span the same range.
+        """
+        if "learned" not in (self.plan.kind, self.plan.missing):
+            return self.prior_utilities()
         sizes = [len(prior) for prior in self._priors]
-        heights = np.zeros(sum(sizes)) if score is None else score.gamma * score.capacity.shapley().to_numpy()
-        parts = np.split(np.maximum(heights, 0.0), np.cumsum(sizes)[:-1])
-        return [self._utility(i, part, pull) for i, part in enumerate(parts)]
+        if slopes is None:
+            heights, loss = self._solve(self._design, ridge)
+        else:
+            slopes = slopes + 1e-3
+            usual = np.average(slopes, axis=0, weights=self.rows.weights)
+            design = self._design * np.repeat(slopes / usual, sizes, axis=1)
+            heights, loss = self._solve(design, ridge, self._ranges() / usual[:, None])
+        pull = PRIOR_PULL * self.plan.task.noise(loss)[1] / self.rows.weights.sum() ** 0.5
+        return [self._utility(i, part, pull) for i, part in enumerate(np.split(heights, np.cumsum(sizes)[:-1]))]
+
+    def prior_utilities(self) -> list[Utility]:
+        return [self._utility(i, np.zeros(len(prior)), 1.0) for i, prior in enumerate(self._priors)]
 
     def _steps(self, i: int, rows: Rows, pilot: RankRegression) -> Steps:
         plan, direction, seen = self.plan, self.directions[i], ~np.isnan(rows.X[:, i])
@@ -103,7 +112,7 @@ class AdditiveModel:
         """The steps' heights for a missing value, before it is moved: the worst knot's, or the mean row's."""
         steps, seen = self.steps[i], ~np.isnan(self.rows.X[:, i])
         if self.plan.missing == "worst" or not seen.any():
-            return steps.table[np.argmin(steps.table @ steps.prior)]
+            return steps.worst
         return np.average(steps.at(self.rows.X[seen, i]), axis=0, weights=self.rows.weights[seen])
 
     @cached_property
@@ -112,27 +121,36 @@ class AdditiveModel:
 
     @cached_property
     def _design(self) -> Matrix:
-        """Every step at every row. A learned gap adds two steps, one up and one down."""
+        """Every step at every row, over its height at the worst knot. A learned gap adds a step up and a step down."""
         blocks = []
         for i, (steps, values) in enumerate(zip(self.steps, self.rows.X.T, strict=True)):
             block, gaps = steps.at(values), np.isnan(values)
             if gaps.any():
                 block[gaps] = self._at_gap(i)
-            blocks.append(np.column_stack([block, gaps, ~gaps]) if self._has_gap_steps(i) else block)
-        return np.clip(np.hstack(blocks), 0.0, 1.0)
+            blocks += [block - steps.worst, np.outer(gaps, [1.0, -1.0] * self._has_gap_steps(i))]
+        return np.hstack(blocks)
 
-    def _solve(self, ridge: float) -> Score | None:
-        names = [f"step {j}" for j in range(self._design.shape[1])]
-        model = self.plan.task.formulation().build(replace(self.rows, X=self._design), names, k=1, alpha=0.0)
-        heights = model["gamma"] * model["mu"].moebius()
-        model = model.add(penalty=ridge * sum_squares(heights / np.sqrt(np.concatenate(self._priors))))
+    def _ranges(self) -> Matrix:
+        """Times the heights, each column's best value minus its worst."""
+        rises = [steps.table[np.argmax(steps.table @ steps.prior)] - steps.worst for steps in self.steps]
+        return block_diag(*(np.append(rise, [0, 0] * self._has_gap_steps(i)) for i, rise in enumerate(rises)))
+
+    def _solve(self, design: Matrix, ridge: float, equal: Matrix | None = None) -> tuple[Vector, float]:
+        """The heights and the mean loss. The steps, moved into [0, 1], are the criteria of an additive capacity."""
+        spans = np.maximum(np.ptp(design, axis=0), 1.0)
+        rows = replace(self.rows, X=(design - design.min(axis=0)) / spans)
+        model = self.plan.task.formulation().build(rows, [f"step {j}" for j in range(len(spans))], k=1, alpha=0.0)
+        unknown = model["gamma"] * model["mu"].moebius() / spans
+        model = model.add(penalty=ridge * sum_squares(unknown / np.sqrt(np.concatenate(self._priors))))
+        if equal is not None and len(varying := equal[equal.any(axis=1)]) > 1:
+            model = model.add(equal=np.diff(varying, axis=0) @ unknown == 0)
         self.result = self.solving.solve(model, self.result)
-        return Score.of(self.result)
+        score = Score.of(self.result)
+        heights = np.zeros(len(spans)) if score is None else score.gamma * score.capacity.shapley().to_numpy() / spans
+        return np.maximum(heights, 0.0), self._mean_loss(score, rows)
 
-    def _mean_loss(self, score: Score | None) -> float:
-        task, rows = self.plan.task, self.rows
-        scores = np.tile(task.constant(rows), (len(rows), 1)) if score is None else score(self._design)
-        return float(np.average(task.losses(scores, rows.y), weights=rows.weights))
+    def _mean_loss(self, score: Score | None, rows: Rows) -> float:
+        return float(np.average(row_losses(self.plan.task, score, rows, rows), weights=rows.weights))
 
     def _utility(self, i: int, learned: Vector, pull: float) -> Utility:
         plan, steps = self.plan, self.steps[i]

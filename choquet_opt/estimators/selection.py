@@ -14,13 +14,13 @@ from choquet_opt.core.status import Status
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.score import Score
 from choquet_opt.estimators.solving import Solving
-from choquet_opt.estimators.tasks import Task
+from choquet_opt.estimators.tasks import Task, row_losses
 from choquet_opt.formulations.shrunk_choquet import MAX_INDICES
 from choquet_opt.modeling import Model, Result
 
 ALPHA_STEP = 4.0
-MAX_ALPHA_STEPS = 6
-STANDARD_ERRORS = 1.0
+MAX_STEPS = 6
+LEAST_GAIN = 0.002
 
 
 class Candidate(NamedTuple):
@@ -38,7 +38,10 @@ class Fold:
 
 
 class Selection:
-    """A move is taken only if it lowers the held-out loss by more than the standard error of the paired difference."""
+    """A move must lower the held-out loss by 0.2%, and by the standard error of the paired difference.
+
+    A rise in k needs no standard error, since the penalty holds the new interactions back where they do not help.
+    """
 
     def __init__(
         self, folds: list[Fold], build: Callable[[Rows, Candidate], Model], task: Task, solving: Solving
@@ -55,6 +58,12 @@ class Selection:
             best = self._walk(moved, self._next_alpha) if tune_alpha else moved
         return best
 
+    def beats_constant(self, candidate: Candidate) -> bool:
+        """False only if it was tried, and did no better on held-out rows than a model that ignores X."""
+        constant = np.concatenate([row_losses(self.task, None, fold.train, fold.test) for fold in self.folds])
+        losses = self.losses.get(candidate)
+        return losses is None or bool(self.weights @ losses < self.weights @ constant)
+
     def table(self) -> pd.DataFrame:
         """Each candidate tried, in order, with its mean held-out loss; NaN if a fold could not be solved."""
         means = [np.nan if found is None else np.average(found, weights=self.weights) for found in self.losses.values()]
@@ -63,7 +72,7 @@ class Selection:
     def _walk(self, start: Candidate, step: Callable[[Candidate, int], Candidate | None]) -> Candidate:
         best = start
         for way in (1, -1):
-            for _ in range(MAX_ALPHA_STEPS):
+            for _ in range(MAX_STEPS):
                 if (neighbour := step(best, way)) is None or not self._improves(best, neighbour):
                     break
                 best = neighbour
@@ -86,14 +95,13 @@ class Selection:
         gains, total = before - after, self.weights.sum()
         mean = self.weights @ gains / total
         error = np.sqrt(self.weights @ (gains - mean) ** 2) / total
-        if other.k < best.k and mean > 0:  # the simpler model needs no margin
-            return True
-        return bool(mean > STANDARD_ERRORS * error + 1e-3 * (self.weights @ before) / total)
+        margin = 0.0 if other.k > best.k else error
+        return bool(mean > max(margin, LEAST_GAIN * (self.weights @ before) / total))
 
     def _held_out(self, candidate: Candidate) -> Vector | None:
-        if candidate not in self.losses:
+        if candidate not in self.losses and not self.stopped:
             self.losses[candidate] = self._evaluate(candidate)
-        return self.losses[candidate]
+        return self.losses.get(candidate)
 
     def _evaluate(self, candidate: Candidate) -> Vector | None:
         losses, last = [], None
@@ -108,7 +116,6 @@ class Selection:
             if last.status not in (Status.OPTIMAL, Status.CONVERGED):
                 self.stopped |= last.status == Status.LIMIT
                 return None
-            fold.results[candidate.k], score = last, Score.of(last)
-            constant = np.tile(self.task.constant(fold.train), (len(fold.test), 1))
-            losses.append(self.task.losses(constant if score is None else score(fold.test.X), fold.test.y))
+            fold.results[candidate.k] = last
+            losses.append(row_losses(self.task, Score.of(last), fold.train, fold.test))
         return np.concatenate(losses)

@@ -77,10 +77,10 @@ class Solving:
     def of(cls, estimator: Any) -> "Solving":
         """From `solver`, `pricer`, `tol`, `time_limit` and `random_state`. The clock starts now."""
         limit = estimator.time_limit
-        if limit is not None and not (isinstance(limit, Real) and limit >= 0):
+        if limit is not None and not (isinstance(limit, Real) and float(limit) >= 0):
             raise DataError(f"time_limit must be a number of seconds or None, got {limit!r}")
         seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
-        return cls(estimator.solver, estimator.pricer, estimator.tol, seed, Deadline(limit))
+        return cls(estimator.solver, estimator.pricer, estimator.tol, seed, Deadline(estimator.time_limit))
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

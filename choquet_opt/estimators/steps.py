@@ -25,7 +25,7 @@ class Steps:
         distinct, ranks = mid_ranks(values, weights)
         if len(distinct) < 2:
             return cls(np.resize(distinct, 1), np.zeros((1, 1)), np.ones(1))
-        low, high = _bulk(distinct, np.bincount(np.searchsorted(distinct, values), weights))
+        low, high = _bulk(distinct, np.bincount(np.searchsorted(distinct, values), weights).astype(float))
         places = [low, high, *np.flatnonzero(distinct == peak)]
         if kind != "minmax":
             places += [0, len(distinct) - 1, *_spread(ranks, QUANTILE_SEGMENTS if kind == "quantile" else segments)]
@@ -53,6 +53,11 @@ class Steps:
         """The prior shape as a single step."""
         shape = self.table @ self.prior
         return replace(self, table=(shape - shape.min())[:, None] / (np.ptp(shape) or 1.0), prior=np.ones(1))
+
+    @property
+    def worst(self) -> Vector:
+        """Each step's height at the knot where the prior shape is lowest."""
+        return self.table[np.argmin(self.table @ self.prior)]
 
     def at(self, values: Vector) -> Matrix:
         """Each step's height at each value; NaN for a gap."""

@@ -8,6 +8,7 @@ import numpy as np
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.rows import Rows
+from choquet_opt.estimators.score import Score
 from choquet_opt.estimators.solving import Formulation
 from choquet_opt.formulations.shrunk_choquet import shrunk_choquet_regression, shrunk_choquistic
 
@@ -74,6 +75,11 @@ class Regression:
             return 2 * max(mean_loss, 1e-12), max(mean_loss, 1e-12) ** 0.5 / 2
         typical = float(np.clip(mean_loss, 1e-6, 1.0))  # y has a spread of about 1, so more than that is outliers
         return typical, typical
+
+
+def row_losses(task: Task, score: Score | None, train: Rows, test: Rows) -> Vector:
+    """The loss of each test row. Without a score, that of the training rows' constant model."""
+    return task.losses(np.tile(task.constant(train), (len(test), 1)) if score is None else score(test.X), test.y)
 
 
 def log_probabilities(scores: Matrix) -> Matrix:
