@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from choquet_opt.capacity.coalitions import Members, blocks, chains, members_of_masks, unpad
+from choquet_opt.capacity.coalitions import Members, blocks, chains, unpad
 from choquet_opt.capacity.indices import Influence, Kind, Measured, influence
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.errors import SizeError
@@ -78,17 +80,22 @@ class Form(ABC):
             return _mean(self._random_marginals()[:, coalitions[:, 0]].T)
         base = np.zeros((1, self.m), dtype=bool) if kind == "moebius" else self._random_coalitions(kind)
         samples = np.zeros((len(coalitions), len(base)))
+
+        @lru_cache(maxsize=4 * self.m)  # pairs share the flips of single criteria
+        def flipped(criteria: tuple[int, ...]) -> Vector:
+            return self.values(base ^ np.isin(np.arange(self.m), criteria))
+
         for sample, coalition in zip(samples, unpad(coalitions), strict=True):
-            members = base.copy()
-            for present in members_of_masks(np.arange(2 ** len(coalition)), len(coalition)):
-                members[:, coalition] = present
-                sample += (-1) ** np.count_nonzero(~present) * self.values(members)
+            for size in range(len(coalition) + 1):
+                sample += (-1) ** size * sum(flipped(part) for part in combinations(coalition, size))
+            sample *= (-1) ** np.count_nonzero(~base[:, coalition], axis=1)
         return Measured(samples[:, 0]) if kind == "moebius" else _mean(samples)
 
     def influence(self, kind: Influence) -> Measured:
+        """Each sample is a coalition and its complement, whose errors nearly cancel."""
         base, alone = self._random_coalitions("shapley"), np.eye(self.m, dtype=bool)
-        at_zero = np.array([self.values(base & ~criterion) for criterion in alone])
-        at_one = np.array([self.values(base | criterion) for criterion in alone])
+        at_zero = np.array([self.values(base & ~one) + self.values(~base & ~one) for one in alone]) / 2
+        at_one = np.array([self.values(base | one) + self.values(~base | one) for one in alone]) / 2
         return _mean(influence(kind, self.total(), at_zero, at_one))
 
     def chain_mean(self, function: Callable[[Vector], Vector]) -> Measured:

@@ -185,6 +185,7 @@ def test_sampled_indices_come_with_honest_errors(monkeypatch):
     monkeypatch.setattr(envelope, "MAX_EXACT_CRITERIA", 0)
     monkeypatch.setattr(masses, "MAX_EXACT_NEIGHBOURS", 0)
     sampled = [Capacity.from_dict(exact.to_dict()), pairs]
+    assert sampled[0].moebius(0, 1, 5) == pytest.approx(exact.moebius(0, 1, 5))
     for (which, name), truth in truths.items():
         estimate = pickle.loads(pickle.dumps(getattr(sampled[which], name)()))
         error = np.asarray(estimate.standard_error)
