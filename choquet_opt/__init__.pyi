@@ -26,6 +26,7 @@ from .core.solver import (
 from .core.status import Status as Status
 from .core.term_data import TermData as TermData
 from .estimators import ChoquetRegressor as ChoquetRegressor, ChoquisticClassifier as ChoquisticClassifier
+from .estimators import SignomialClassifier as SignomialClassifier, SignomialRegressor as SignomialRegressor
 from .formulations.choquet_regression import choquet_regression as choquet_regression
 from .formulations.choquistic import choquistic as choquistic
 from .formulations.ordinal_choquistic import ordinal_choquistic as ordinal_choquistic
@@ -83,5 +84,6 @@ from .pricing.exact import Exact as Exact
 from .pricing.mincut import MinCut as MinCut
 from .pricing.pairs import Pairs as Pairs
 from .pricing.swap import Swap as Swap
+from .saving import load as load, save as save
 from .signomial import ExponentSet as ExponentSet, Signomial as Signomial, SignomialVariable as SignomialVariable
 from .study import compare as compare

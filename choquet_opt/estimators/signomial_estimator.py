@@ -1,0 +1,221 @@
+"""What the two signomial estimators share."""
+
+import copy
+import math
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from choquet_opt.core.arrays import Matrix
+from choquet_opt.core.errors import DataError
+from choquet_opt.estimators.columns import Column
+from choquet_opt.estimators.plain import common_from_dict, common_to_dict
+from choquet_opt.estimators.rows import Rows, folds
+from choquet_opt.estimators.signomial_path import Path, Task
+from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
+from choquet_opt.estimators.signomial_units import Units, encoded, feature_names
+from choquet_opt.estimators.solving import Formulation, Solving, report
+from choquet_opt.estimators.tables import prediction_table, training_table
+from choquet_opt.modeling import Model, Result
+from choquet_opt.signomial import ExponentSet, Signomial
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One row of the front: signomials in the user's units, and how they did on held-out rows."""
+
+    signomials: list[Signomial]
+    C: float | None
+    score: float
+    loss: float
+    results: list[Result] = field(default_factory=list)
+
+    @property
+    def n_terms(self) -> int:
+        return max(f.n_terms for f in self.signomials)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: x if math.isfinite(x) else None for name, x in [("score", self.score), ("loss", self.loss)]}
+        return {"signomials": [f.to_dict() for f in self.signomials], "C": self.C, **figures}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Entry":
+        score, loss = (math.nan if data[name] is None else data[name] for name in ("score", "loss"))
+        return cls([Signomial.from_dict(f) for f in data["signomials"]], data["C"], score, loss)
+
+
+class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
+    """Scales the columns, solves a formulation along a path, and keeps the best formula of each length."""
+
+    penalty: str
+    C: Any
+    max_terms: Any
+    exponents: Any
+    positive: bool
+    fit_intercept: bool
+    formulation: Any
+    formulation_params: Any
+    cv: Any
+
+    _BUILT_IN: Mapping[str, Callable[..., Model]]
+    _EXPONENTS: ExponentSet
+    _BIG_M: float
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
+        """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""
+        vars(self).pop("_chosen", None)
+        self._check_parameters()
+        solving, table = Solving.of(self), training_table(self, X)
+        columns = [Column.of(values) for _, values in table.items()]
+        names = feature_names(columns)
+        rows, task, scale, offset = self._rows(encoded(columns, table), y, sample_weight, extras)
+        units = Units.of(rows.X, rows.weights)
+        rows = replace(rows, X=units(rows.X))
+        path = Path(self._problem(names), task, rows, folds(rows, self.cv, solving.rng()), solving)
+        total = rows.weights.sum()
+        if self.C != "auto":
+            best = path.fit(Setting(self.C, self.max_terms))
+        elif self.penalty == "l0":
+            best = path.walk([Setting(300 / total, k) for k in range(1, (self.max_terms or 5) + 1)])
+        else:
+            best = path.walk([Setting(10 * 2.5**k / total, self.max_terms) for k in range(9)])
+        for result in best.results:
+            report(result)
+        front = {trial.n_terms: trial for trial in [*sorted(path.trials, key=lambda t: -t.loss), best]}
+        self._layout = columns
+        self._front = [
+            Entry(
+                [units.restore(signomial_of(r), names, scale, offset) for r in t.results],
+                t.setting.C,
+                t.score,
+                t.loss,
+                t.results,
+            )
+            for _, t in sorted(front.items())
+        ]
+        self._chosen = sorted(front).index(best.n_terms)
+        return self
+
+    @property
+    def signomial_(self) -> Any:
+        """The formula, in the user's names and units; for more than two classes, one for each label."""
+        return self._one_or_each(self._entry.signomials)
+
+    @property
+    def result_(self) -> Any:
+        """The `Result` behind each signomial, on the scaled data."""
+        return self._one_or_each(self._results())
+
+    @property
+    def model_(self) -> Any:
+        """The `Model` behind each signomial, on the scaled data."""
+        return self._one_or_each([result.model for result in self._results()])
+
+    @property
+    def C_(self) -> float | None:
+        return self._entry.C
+
+    @property
+    def n_terms_(self) -> int:
+        """Of the longest signomial."""
+        return self._entry.n_terms
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        """The best fit found for each number of terms, with its cross-validated score and loss."""
+        chosen = self._entry
+        figures = [(entry.n_terms, entry.score, entry.loss, entry.C, entry is chosen) for entry in self._front]
+        return pd.DataFrame(figures, columns=["n_terms", "score", "loss", "C", "chosen"])
+
+    def with_terms(self, n_terms: int) -> Self:
+        """A fitted copy that predicts with the entry of `front_` that has this many terms. Nothing is solved."""
+        sizes = self.front_["n_terms"].tolist()
+        if n_terms not in sizes:
+            raise DataError(f"the front has formulas of {sizes} terms; take one, or fit with max_terms={n_terms!r}")
+        other = copy.copy(self)
+        other._chosen = sizes.index(n_terms)
+        return other
+
+    def encode(self, X: Any) -> pd.DataFrame:
+        """X as the numbers that `signomial_` reads: yes/no as 1/0, ordered levels from 0, and "name=level" as 1/0."""
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self._numbers(X), index, feature_names(self._layout))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that predictions and the front need, in plain JSON types. No code and no training rows."""
+        check_is_fitted(self)
+        return {
+            **common_to_dict(self),
+            "columns": [column.to_dict() for column in self._layout],
+            "front": [entry.to_dict() for entry in self._front],
+            "chosen": self._chosen,
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. The estimator has no `model_` or `result_`."""
+        estimator = common_from_dict(cls, data)
+        estimator._layout = [Column.from_dict(column) for column in data["columns"]]
+        estimator._front = [Entry.from_dict(entry) for entry in data["front"]]
+        estimator._chosen = range(len(estimator._front))[data["chosen"]]
+        return estimator
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_chosen")
+
+    @abstractmethod
+    def _rows(
+        self, X: Matrix, y: Any, sample_weight: Any, extras: Mapping[str, Any]
+    ) -> tuple[Rows, Task, float, float]:
+        """The training rows, their task, and the scale and offset that take a fitted output to the user's units."""
+
+    def _one_or_each(self, values: list[Any]) -> Any:
+        return values[0]
+
+    def _options(self) -> dict[str, Any]:
+        """The arguments for the formulation that differ from the defaults."""
+        options = {} if self.fit_intercept else {"fit_intercept": False}
+        return options | ({} if self.exponents is None else {"exponents": self.exponents})
+
+    @property
+    def _entry(self) -> Entry:
+        check_is_fitted(self)
+        return self._front[self._chosen]
+
+    def _columns(self) -> list[Column]:
+        return self._layout
+
+    def _results(self) -> list[Result]:
+        if not self._entry.results:
+            raise AttributeError("a loaded estimator has no model_ or result_; fit it again to get them")
+        return self._entry.results
+
+    def _check_parameters(self) -> None:
+        if self.penalty not in ("l1", "l0"):
+            raise DataError(f'penalty must be "l1" or "l0", got {self.penalty!r}')
+        if not (self.C == "auto" if isinstance(self.C, str) else isinstance(self.C, Real) and 0 < self.C < math.inf):
+            raise DataError(f'C must be a positive number or "auto", got {self.C!r}')
+        if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and self.max_terms >= 1):
+            raise DataError(f"max_terms must be None or a whole number from 1 up, got {self.max_terms!r}")
+
+    def _problem(self, names: list[str]) -> Problem:
+        function = self._BUILT_IN[self.penalty] if self.formulation is None else self.formulation
+        formulation = Formulation(function, self.formulation_params)
+        defaults = {"exponents": self._EXPONENTS, "big_m": self._BIG_M}
+        parameters = {k: v for k, v in defaults.items() if formulation.names(k) and k not in formulation.fixed}
+        return Problem(formulation, names, parameters | self._options(), self.positive, self.formulation is None)
+
+    def _numbers(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return encoded(self._layout, prediction_table(self, X))
+
+    def _outputs(self, X: Any) -> Matrix:
+        numbers = self._numbers(X)
+        return np.column_stack([f(numbers) for f in self._entry.signomials])

@@ -1,0 +1,104 @@
+"""`SignomialRegressor`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.errors import DataError
+from choquet_opt.estimators.rows import Rows, checked_weights
+from choquet_opt.estimators.signomial_estimator import SignomialEstimator
+from choquet_opt.estimators.signomial_path import Task
+from choquet_opt.estimators.signomial_units import rounded
+from choquet_opt.estimators.tables import target_series
+from choquet_opt.formulations.signomial_regression import sc0_regression, sscr_regression
+from choquet_opt.modeling.inputs import targets
+from choquet_opt.signomial import ExponentSet
+
+
+class SignomialRegressor(RegressorMixin, SignomialEstimator):
+    """Predicts a short signomial of raw data.
+
+    Args:
+        loss: "absolute", or "relative", which divides each error by |y| and suits a target that spans decades.
+        formulation: By default `sscr_regression` or `sc0_regression`. Your own gets y divided by its spread.
+
+    The other parameters and attributes are those of `SignomialClassifier`. `signomial_` equals `predict`, and the
+    `score` in `front_` is R².
+    """
+
+    _BUILT_IN = MappingProxyType({"l1": sscr_regression, "l0": sc0_regression})
+    _EXPONENTS = ExponentSet(-3, 3, S=6, T=60)
+    _BIG_M = 1000.0
+
+    def __init__(
+        self,
+        penalty: str = "l1",
+        C: float | str = "auto",
+        *,
+        max_terms: int | None = None,
+        exponents: Any = None,
+        loss: str = "absolute",
+        positive: bool = False,
+        fit_intercept: bool = True,
+        formulation: Any = None,
+        formulation_params: Mapping[str, Any] | None = None,
+        cv: Any = 3,
+        solver: Any = None,
+        pricer: Any = None,
+        tol: float | None = None,
+        time_limit: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.penalty, self.C, self.max_terms, self.cv = penalty, C, max_terms, cv
+        self.exponents, self.positive, self.fit_intercept = exponents, positive, fit_intercept
+        self.loss = loss
+        self.formulation, self.formulation_params = formulation, formulation_params
+        self.solver, self.pricer, self.tol, self.time_limit = solver, pricer, tol, time_limit
+        self.random_state = random_state
+
+    def predict(self, X: Any) -> Vector:
+        return self._outputs(X)[:, 0]
+
+    def _options(self) -> dict[str, Any]:
+        return super()._options() | ({"relative": True} if self.loss == "relative" else {})
+
+    def _rows(
+        self, X: Matrix, y: Any, sample_weight: Any, extras: Mapping[str, Any]
+    ) -> tuple[Rows, Task, float, float]:
+        if self.loss not in ("absolute", "relative"):
+            raise DataError(f'loss must be "absolute" or "relative", got {self.loss!r}')
+        values, weights = targets(target_series(self, y, len(X))), checked_weights(sample_weight, len(X))
+        relative, used = self.loss == "relative", weights > 0
+        if relative and (zeros := np.flatnonzero(used & (values == 0))).size:
+            raise DataError(f'y is 0 at position {zeros[0]}, where a relative error is undefined; use loss="absolute"')
+        values = values[used]
+        centre = _median(values, weights[used])
+        distances = np.abs(values if relative else values - centre)
+        scale = _median(distances, weights[used] * (distances > 0)) if distances.any() else abs(centre) or 1.0
+        offset = centre if self.fit_intercept and self.formulation is None and not relative else 0.0
+        rows = Rows.of(X, rounded((values - offset) / scale), weights, extras, classes=False)
+        return rows, _Errors(relative), scale, offset
+
+
+@dataclass(frozen=True)
+class _Errors:
+    relative: bool
+
+    def parts(self, rows: Rows) -> list[Rows]:
+        return [rows]
+
+    def losses(self, outputs: Matrix, rows: Rows) -> Vector:
+        return np.abs(outputs[:, 0] - rows.y) / (np.abs(rows.y) if self.relative else 1.0)
+
+    def score(self, outputs: Matrix, rows: Rows) -> float:
+        spread = rows.weights @ (rows.y - np.average(rows.y, weights=rows.weights)) ** 2
+        return float(1 - rows.weights @ (outputs[:, 0] - rows.y) ** 2 / spread) if spread else np.nan
+
+
+def _median(values: Vector, weights: Vector) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
