@@ -95,8 +95,8 @@ class InteriorPoint:
             except FloatingPointError as failure:
                 message = str(failure)
                 break
-        # An error below two is all in the proof: the point is feasible, and the gap closed.
-        return self._solution(Status.CONVERGED if least_error < 2.0 else Status.FAILED, *closest, step, message)
+        # Within the tolerance by our own measure, though short of the aim or of a proof.
+        return self._solution(Status.CONVERGED if least_error < 1.0 / AIM else Status.FAILED, *closest, step, message)
 
     def _solution(
         self,

@@ -46,14 +46,18 @@ class Newton:
             if not _is_feasible(program, x):
                 return Solution(Status.INFEASIBLE)
             return Solution(Status.OPTIMAL, x, np.zeros(len(program.row_ids)))
-        steps = 0
+        steps, unproved = 0, None
         with one_blas_thread(), np.errstate(all="ignore"):
             for solution in attempts(program, settings, start):
                 steps += solution.iterations
                 if solution.status in (Status.FAILED, Status.CONVERGED):
                     solution = _salvaged(program, settings, solution)
-                if solution.status != Status.FAILED:
+                if solution.status == Status.CONVERGED:
+                    unproved = solution
+                elif solution.status != Status.FAILED:
                     break
+            if unproved and solution.status != Status.OPTIMAL:
+                solution = unproved
             if solution.status == Status.LIMIT and solution.x is None:
                 origin = np.clip(0.0, program.lower, program.upper)
                 solution = replace(solution, x=origin if _is_feasible(program, origin) else None)
@@ -62,7 +66,7 @@ class Newton:
 
 def _is_feasible(program: Program, x: Vector) -> bool:
     activity = program.activity(x)
-    room = 1e-8 * (1.0 + abs(program.rows) @ np.abs(x))
+    room = 1e-7 * (1.0 + abs(program.rows) @ np.abs(x))
     within = (activity >= program.row_lower - room) & (activity <= program.row_upper + room)
     return bool(within.all() and np.isfinite(program.objective(x)))
 
