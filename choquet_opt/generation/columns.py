@@ -19,7 +19,7 @@ CHEAP_TO_LIST = 2_000_000
 LARGE_MASTER = 20_000_000
 """From this many entries, memory matters more than the number of rounds."""
 _FEW_COLUMNS = 20
-LARGEST_EXCESS = 0.1
+LARGEST_EXCESS = 0.2
 """Past this excess price, the present weights say too little about those of the optimum."""
 
 
@@ -51,11 +51,13 @@ class ColumnSource:
         self._rng = np.random.default_rng(settings.seed)
         self._center: Vector | None = None
         self._heuristic = False
+        self._objectives: list[float] = []
         self._idle_rounds: list[dict[bytes, int]] = [{} for _ in pricers]
         self._objective_at_last_drop = math.inf
 
     def improving(self, master: Master, x: Vector, duals: Duals, objective: float) -> Offer:
         """Terms that pay at `duals`. Raises `bound` where the pricers prove one."""
+        self._objectives = [*self._objectives[-3:], objective]
         problems = self._problems(master, x, duals, objective)
         flat, stabilizer, lenient = duals.flat(), self.generation.stabilizer, self._heuristic
         if stabilizer is not None and self._center is not None and len(self._center) == len(flat):
@@ -106,15 +108,18 @@ class ColumnSource:
 
         A proof divides the whole objective by the best price. The true loss is at most the excess times what the
         optimum pays for its weights, so a heuristic, which proves nothing, may stop sooner where that part is small.
+        That estimate is high, and is halved once three rounds together have gained under half of `tol`.
         """
-        tol = self.settings.tol
+        tol, recent = self.settings.tol, self._objectives
+        tailing_off = len(recent) > 3 and 0 <= recent[0] - objective < tol * abs(objective) / 2
+        allowance = tol * abs(objective) * (2 if tailing_off else 1)
 
         def tolerance(problem: PricingProblem) -> float:
             if problem.threshold and self._heuristic:
                 used = problem.weights != 0
                 terms, weights = problem.known[used], problem.weights[used]
                 paid = float(np.abs(weights) @ np.where(weights > 0, problem.cost_up(terms), problem.cost_down(terms)))
-                lenient = min(LARGEST_EXCESS, tol * abs(objective) / paid) if paid else 0.0
+                lenient = min(LARGEST_EXCESS, allowance / paid) if paid else 0.0
                 return max(0.99 * tol, lenient)
             if problem.threshold:
                 return 0.99 * tol

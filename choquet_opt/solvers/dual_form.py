@@ -119,7 +119,7 @@ class DualForm:
         return x
 
     def duals(self, y: Vector) -> Vector:
-        return np.bincount(self.side_rows, y[: len(self.side_rows)], len(self.row_lower))
+        return np.bincount(self.side_rows, y[: len(self.side_rows)], len(self.row_lower)).astype(float, copy=False)
 
     def tight_rows(self, wide: Basis) -> Indices:
         return self.side_rows[wide.columns[: len(self.side_rows)] == BASIC]

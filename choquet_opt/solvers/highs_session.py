@@ -17,8 +17,8 @@ from choquet_opt.core.status import Status
 from choquet_opt.solvers.basis import BASIC, LOWER, UPPER, Basis, Statuses
 from choquet_opt.solvers.dual_form import WideProgram
 
-UNWATCHED_SECONDS = 0.25
-"""A linear program runs this long without a watcher, which costs a thread and a callback per pivot."""
+BRIEF_WORK = 1e8
+"""A linear program with rows × entries below this ends within a second, and is spared the cost of a watcher."""
 
 _DEFAULTS = {
     "output_flag": False,
@@ -47,7 +47,7 @@ class Session:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         # The base class lacks only the modelling layer, whose set-up takes longer than a small solve.
-        self._highs = highspy._core._Highs()
+        self._highs: Any = highspy._core._Highs()
         self._integer = False
         self._own_threads = bool(options.get("threads"))
         self.iterations = 0
@@ -100,15 +100,11 @@ class Session:
 
     def run(self, deadline: Deadline) -> Status:
         """Solve. FAILED includes "unbounded or infeasible", for which `undecided` is true."""
-        if not (self._integer or self._own_threads):
-            last = deadline.remaining <= UNWATCHED_SECONDS
-            self._run_for(min(deadline.remaining, UNWATCHED_SECONDS))
-            if last or self._highs.getModelStatus() != _MODEL.kTimeLimit:
-                return self._status()
-        self._run_watched(deadline)
-        return self._status()
-
-    def _status(self) -> Status:
+        work = self._highs.getNumRow() * (self._highs.getNumNz() + 10_000)
+        if self._integer or self._own_threads or work > BRIEF_WORK:
+            self._run_watched(deadline)
+        else:
+            self._run_for(deadline.remaining)
         return _STATUSES.get(self._highs.getModelStatus(), Status.FAILED)
 
     def _run_for(self, seconds: float) -> None:

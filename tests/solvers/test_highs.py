@@ -11,7 +11,7 @@ from dataclasses import replace
 import highspy
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, sparse
 
 from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.deadline import Deadline
@@ -142,8 +142,8 @@ def test_empty_infeasible_and_unbounded_programs_are_told_apart(program, status)
 
 
 @BOTH_FORMS
-def test_a_long_solve_resumes_under_watch_with_its_whole_budget(solver, monkeypatch):
-    monkeypatch.setattr(highs_session, "UNWATCHED_SECONDS", 1e-4)
+def test_a_watched_solve_gives_the_same_optimum(solver, monkeypatch):
+    monkeypatch.setattr(highs_session, "BRIEF_WORK", 0)
     program = hinge(n=300, k=20)
     assert program.objective(solver.solve(program, Settings()).x) == pytest.approx(optimum(program), rel=1e-8)
 
@@ -173,11 +173,18 @@ def test_an_integer_program_at_its_deadline_keeps_its_start_and_a_valid_bound():
     assert started.bound <= program.objective(started.x) <= program.objective(x)
 
 
-def test_ctrl_c_raises_and_leaves_no_thread():
+def long_linear_program(size=6000):
+    rows = sparse.random_array((size, size), density=20 / size, rng=0)
+    return Program.of(-np.ones(size), rows, row_upper=1, lower=0, upper=9)
+
+
+@pytest.mark.parametrize("build", [market_split, long_linear_program])
+def test_ctrl_c_raises_and_leaves_no_thread(build):
+    program = build()
     timer, began = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]), time.perf_counter()
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        Highs().solve(market_split(), Settings(deadline=Deadline(60)))
+        Highs().solve(program, Settings(deadline=Deadline(60)))
     assert time.perf_counter() - began < 30  # it did not wait for the deadline
     assert "highs" not in [thread.name for thread in threading.enumerate()]
 
