@@ -42,10 +42,11 @@ class RowLosses:
             total += function.value(z.ravel()).reshape(z.shape) @ weights
         return total
 
-    def smoothed(self, values: Matrix, width: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+    def smoothed(self, values: Matrix, width: Matrix, bold: Matrix = True) -> tuple[Matrix, Matrix, Matrix]:
         """Each row's loss, slope and curvature, with each kink max(0, r) rounded to (r + √(r² + width²)) / 2.
 
-        A kink's curvature lies between the true one and that of a majorising parabola, so that Newton steps are safe.
+        A kink's curvature is that of a parabola above it, with which no step overshoots; or, where `bold`, between
+        that and the true one.
         """
         loss, slope, curvature = np.zeros((3, *values.shape))
         first = len(self.lower)
@@ -55,7 +56,7 @@ class RowLosses:
             size = np.sqrt(square)
             loss[..., :first] += weight * size + tilt * excess
             slope[..., :first] += weight * excess / size + tilt
-            curvature[..., :first] += weight * width / square
+            curvature[..., :first] += weight * np.where(bold, width, size) / square
         for function, weights in self.curves:
             rows = slice(first, first := first + len(weights))
             z = values[..., rows]

@@ -82,14 +82,14 @@ class Refit:
         free = self.exchange.free.T
         return np.concatenate([self.columns(exponents), np.broadcast_to(free, (len(exponents), *free.shape))], axis=1)
 
-    def model(self, values: Matrix, sharpness: float) -> tuple[Matrix, Vector, Matrix, Matrix]:
+    def model(self, values: Matrix, sharpness: float, bold: Matrix) -> tuple[Matrix, Vector, Matrix, Matrix]:
         """The width of the kinks, and the smoothed loss with its slopes and curvatures."""
         distances = self.exchange.losses.distances(values)
         width = np.ones((len(values), 1))
         if distances.shape[1]:
             middle = distances.shape[1] // 2
             width = np.clip(np.partition(distances, middle, axis=1)[:, [middle]] / sharpness, 1e-12, 1e100)
-        loss, slope, curvature = self.exchange.losses.smoothed(values, width)
+        loss, slope, curvature = self.exchange.losses.smoothed(values, width, bold)
         return width, loss.sum(axis=1), slope, curvature
 
     def weighted(self, exponents: Matrix, values: Matrix, sharpness: float, steps: int) -> Sets:
@@ -97,13 +97,13 @@ class Refit:
         design, values = self.design(exponents), np.broadcast_to(values, (len(exponents), len(self.exchange.offset)))
         best = None
         for _ in range(steps):
-            _, _, slope, curvature = self.model(values, sharpness)
+            _, _, slope, curvature = self.model(values, sharpness, False)
             sets = self._linear_step(exponents, design, values, slope, curvature)
-            values = sets.values
             if best is None:
                 best = sets
             else:
                 best.put(sets.loss < best.loss, sets[sets.loss < best.loss])
+            values = best.values
         assert best is not None
         return best
 
@@ -111,18 +111,20 @@ class Refit:
         """Move the exponents that are not `frozen`, until a step gains less than `gain`. They leave the grid."""
         sets, live = sets[np.arange(len(sets))], np.arange(len(sets))
         damping, frozen = np.full(len(sets), 1e-3), np.broadcast_to(frozen, sets.exponents.shape)
+        bold = np.zeros(len(sets), dtype=bool)
         for _ in range(steps):
             if not len(live) or self.deadline.expired:
                 break
             now = sets[live]
-            width, loss, slope, curvature = self.model(now.values, sharpness)
+            width, loss, slope, curvature = self.model(now.values, sharpness, bold[live, None])
             exponents = self._exponent_step(now, frozen[live], slope, curvature, damping[live])
             new = self._linear_step(exponents, self.design(exponents), now.values, slope, curvature)
             fall = loss - self.exchange.losses.smoothed(new.values, width)[0].sum(axis=1)
             better = fall > 0
             sets.put(live[better], new[better])
             settled = np.where(better, (fall < gain) & (damping[live] < 1e-2), damping[live] > 1e2)
-            damping[live] = np.maximum(damping[live] * np.where(better, 0.15, 10.0), 1e-9)
+            damping[live] = np.maximum(damping[live] * np.where(better, 0.15, np.where(bold[live], 1.0, 10.0)), 1e-9)
+            bold[live] = better & (fall < 0.02 * loss)
             live = live[~settled]
         return sets
 
@@ -170,7 +172,7 @@ class Refit:
         held = np.zeros(gradient.shape, dtype=bool)
         held[:, :width] = fixed.reshape(size, width)
         held[:, width : width + count] = (weights <= self.lower) | (weights >= self.upper)
-        own = np.einsum("bii->bi", gram)[:, :width].reshape(exponents.shape).mean(axis=2)
+        own = self._own_curvatures(gram, width, features, first)
         for term in range(exponents.shape[1]):
             block, normal = slice(term * features, (term + 1) * features), normals[:, term]
             extra = damping[:, None, None] * np.eye(features) + _STIFF * normal[:, :, None] * normal[:, None]
@@ -182,6 +184,13 @@ class Refit:
         moved[normals * moved < 0] = 0.0
         moved = np.where(frozen, exponents, self.grid.project(moved.reshape(-1, features)).reshape(moved.shape))
         return np.concatenate([sets.exponents[:, :first], moved], axis=1)
+
+    def _own_curvatures(self, gram: Matrix, width: int, features: int, first: int) -> Matrix:
+        """The mean curvature in each moving term's exponents when its weight follows them: the unit of its damping."""
+        diagonal, exponent = np.einsum("bii->bi", gram), np.arange(width)
+        weight = width + first + exponent // features
+        own = diagonal[:, :width] - (1 - 1e-6) * gram[:, exponent, weight] ** 2 / (diagonal[:, weight] + 1e-300)
+        return own.reshape(len(gram), -1, features).mean(axis=2)
 
     def _faces(self, exponents: Matrix, gradient: Matrix, frozen: Matrix) -> tuple[Matrix, Matrix]:
         """The exponents that the exponent set holds still, and the normal of each term that presses on the L1 ball."""

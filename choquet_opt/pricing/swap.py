@@ -215,7 +215,7 @@ class _Search:
     def _additions(self, base: Sets, count: int, allowed: Matrix = True) -> Matrix:
         """Unlike one another, the random terms that add most beyond what the base can do by moving its own."""
         refit, points = self.refit, self._random_points(base.exponents[0], allowed)
-        _, _, (slope,), (curvature,) = refit.model(base.values, _SMOOTH)
+        _, _, (slope,), (curvature,) = refit.model(base.values, _SMOOTH, True)
         root = np.sqrt(curvature)
         known = np.concatenate([refit.design(base.exponents), refit.jacobian(base.exponents[:, -4:])], axis=1)[0]
         basis = np.linalg.qr(np.nan_to_num(known * root).T)[0]

@@ -5,11 +5,13 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.solvers.search.restriction import Fit
-from choquet_opt.solvers.search.structure import Structure
+from choquet_opt.solvers.search.structure import Structure, Unusable
 from choquet_opt.solvers.row_losses import row_losses
 from choquet_opt.solvers.slacks import Slacks
 
-_MAX_FREE_COLUMNS = 200
+_MAX_OTHER_COLUMNS = 2000
+_MAX_ENTRIES = 20_000_000
+F = dict(mu=0.3, e=0.1, d=1)
 
 
 class Forecast:
@@ -27,9 +29,11 @@ class Forecast:
         stacked = program.rows
         if program.curves:
             stacked = sparse.vstack([stacked, *(sparse.csc_array(c.matrix) for c in program.curves)], format="csc")
-        self.effects = np.ascontiguousarray(stacked[:, plus].toarray())
         self.rest = np.setdiff1d(structure.others, slacks.columns)
-        self.rest_effects = stacked[:, self.rest]
+        if len(self.rest) > _MAX_OTHER_COLUMNS or stacked.shape[0] * len(plus) > max(_MAX_ENTRIES, 4 * stacked.nnz):
+            raise Unusable("the program is too large or too sparse beside its terms")
+        self.effects = np.ascontiguousarray(stacked[:, plus].toarray())
+        self.rest_effects = stacked[:, self.rest].toarray()
         self.both = ((stacked[:, plus] + stacked[:, minus]) * paired).T.tocsr()
         """What raising both columns of a term does, as in a budget on ‖w‖₁."""
         self.rise, self.fall = program.upper[plus], np.where(paired, program.upper[minus], -program.lower[plus])
@@ -54,11 +58,16 @@ class Forecast:
         root = np.sqrt(curvature[near])[:, None]
         pool = self.effects[near] * root
         inside = np.flatnonzero((rest > program.lower[self.rest]) & (rest < program.upper[self.rest]))
-        free = (weights < self.rise[terms] * (1 - 1e-9)) & (-weights < self.fall[terms] * (1 - 1e-9))
-        basis = np.hstack(
-            [pool[:, terms[free]], self.rest_effects[:, inside[:_MAX_FREE_COLUMNS]].toarray()[near] * root]
-        )
+        basis = np.hstack([pool[:, terms], self.rest_effects[np.ix_(near, inside)] * root])
+
+        # A cap resists like a logarithmic barrier: the more so, the nearer the weight is and the harder it presses.
+        up, down = self.pulls(fit.duals, fit.slopes)
+        size, own = np.abs(weights), np.arange(len(terms))
+        cap = np.where(weights > 0, self.rise[terms], self.fall[terms]) + 1e-100
+        pressure = np.maximum(np.where(weights > 0, up[terms], down[terms]), 0.0)
+        barrier = (F["mu"] / ((1 + F["e"]) * cap - size) + pressure) ** 2 / F["mu"]
         gram = basis.T @ basis
+        gram[own, own] += barrier
         scale = 1 / np.sqrt(gram.diagonal() + 1e-100)
         inverse = np.linalg.inv(gram * scale * scale[:, None] + 1e-11 * np.eye(len(scale))) * scale * scale[:, None]
         cross = basis.T @ pool
@@ -66,19 +75,12 @@ class Forecast:
         norms = np.einsum("ij,ij->j", pool, pool)
         stiffness = np.maximum(norms - np.einsum("ij,ij->j", cross, follow), 1e-11 * norms + 1e-100)
 
-        # With weight t on the new term, a move changes the value by loss − (pull + tilt)·t + (stiffness + extra)·t² / 2.
-        up, down = self.pulls(fit.duals, fit.slopes)
-        loss = np.zeros(len(terms) + 1)
+        # With weight t on the new term, a move changes the value by loss − (pull + tilt)·t + extra·t² / 2.
+        firmness = 1 / inverse.diagonal()[own]
+        loss = np.append(F["d"] * 0.5 * size**2 * (firmness - barrier) + size * pressure, 0.0)
         tilt, extra = np.zeros((2, len(terms) + 1, len(up)))
-        moving, capped = np.flatnonzero(free), np.flatnonzero(~free)
-        firmness = 1 / inverse.diagonal()[: len(moving), None]
-        loss[moving] = 0.5 * weights[moving] ** 2 * firmness[:, 0]
-        tilt[moving] = weights[moving, None] * firmness * follow[: len(moving)]
-        extra[moving] = firmness * follow[: len(moving)] ** 2
-        if len(capped):
-            held, size = terms[capped], weights[capped]
-            loss[capped] = 0.5 * size**2 * stiffness[held] + np.abs(size) * np.where(size > 0, up[held], down[held])
-            tilt[capped] = size[:, None] * (pool[:, held].T @ pool - cross[:, held].T @ follow)
+        tilt[:-1] = (weights * firmness)[:, None] * follow[own]
+        extra[:-1] = firmness[:, None] * follow[own] ** 2
         extra += stiffness
         rising = up + tilt > down - tilt
         pull = np.maximum(np.where(rising, up + tilt, down - tilt), 0.0)

@@ -24,7 +24,7 @@ class Homotopy:
     def __init__(self, forecast: Forecast, terms: Indices, charges: Vector) -> None:
         program, rest = forecast.structure.continuous, forecast.rest
         self.forecast, self.terms, self.charges = forecast, terms, charges
-        self.matrix = np.asfortranarray(np.hstack([forecast.effects[:, terms], forecast.rest_effects.toarray()]))
+        self.matrix = np.asfortranarray(np.hstack([forecast.effects[:, terms], forecast.rest_effects]))
         self.cost = np.concatenate([np.zeros(len(terms)), program.cost[rest]])
         height, width = self.matrix.shape
         self.work = 0.0

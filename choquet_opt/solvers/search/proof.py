@@ -13,8 +13,6 @@ from choquet_opt.solvers.search.walk import Walk
 
 MAX_SETS = 600_000
 _SMALL_POOL = 40
-_PAIRS_EFFORT = 10.0
-"""How much longer a proof may take when at most two terms are possible."""
 
 
 class Proof:
@@ -51,7 +49,7 @@ class Proof:
         if self.is_complete or self.floor == -math.inf or (listed := self._rivals()) is None:
             return
         sets, costs = listed
-        self._strike(sets, costs, work * (_PAIRS_EFFORT if sets.shape[1] <= 2 else 1.0))
+        self._strike(sets, costs, work)
 
     def _certificate(self, fit: Fit) -> tuple[float, Vector]:
         """base(y), and each term's gain followed by a zero for "no term"."""

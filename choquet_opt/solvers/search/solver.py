@@ -24,7 +24,7 @@ from choquet_opt.solvers.search.structure import Structure, Unusable, with_soft_
 from choquet_opt.solvers.search.walk import Walk
 from choquet_opt.solvers.tangents import solve_by_tangents
 
-_WORK = 600_000.0
+_WORK = 1_000_000.0
 _PATIENCE = 600
 _SHORT = 0.08
 """The share of the patience that comes before a proof. A round of generation gets no more."""
@@ -106,7 +106,7 @@ class Search:
             return -math.inf
         proof = Proof(walk, settings.tol)
         if not walk.best.violation:
-            proof.run(work)
+            proof.run(max(work - walk.restriction.work, work / 2))
         if not proof.is_complete:
             walk.allow(work, self.effort * _PATIENCE)
             walk.run()

@@ -13,7 +13,22 @@ from choquet_opt.solvers.search.homotopy import Homotopy
 from choquet_opt.solvers.search.logic import Logic
 from choquet_opt.solvers.search.restriction import Fit, Restriction
 
-P = dict(tries=3, lo=0.6, hi=2.0, kick=3, T=0.3, g=0.25, leap=0.3, many=8, best=3, wide=1.0, drop=0.6, spread=0.2)
+P = dict(
+    tries=3,
+    mix=0,
+    db=0,
+    lo=0.6,
+    hi=2.0,
+    kick=3,
+    T=0.3,
+    g=0.25,
+    leap=0.3,
+    many=8,
+    best=3,
+    wide=1.0,
+    drop=0.6,
+    spread=0.2,
+)
 _LEAP_ENTRIES = 1e9
 """Rows × terms² past which a leap looks at only part of the pool."""
 
@@ -154,6 +169,10 @@ class Walk:
         change[:, terms], change[-1, -1] = np.inf, np.inf
         if barred is not None:
             change[:, barred] = np.inf
+        if P["mix"]:
+            change[:-1, :-1] += P["mix"] * self.logic.term_costs.mean()
+        if P["db"]:
+            change[:-1, -1] -= P["db"] * self.logic.term_costs.mean()
         flat = change.ravel()
         best = np.argpartition(flat, min(8 * count, len(flat) - 1))[: 8 * count]
         moves: list[Indices] = []

@@ -1,0 +1,78 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import choquet_opt as co
+from choquet_opt.pricing.refit import Refit
+
+LAWS = co.ExponentSet(-3, 3, S=6, T=4)
+
+
+def law_model(seed, terms, exponents=LAWS, rows=200):
+    X, y, law = co.datasets.planted_law(rows, 4, terms=terms, seed=seed)
+    return co.sc0_regression(X, y, exponents=exponents, big_m=1e4, C=10, relative=True), law, X, y
+
+
+def rows_of(signomial):
+    return sorted(signomial.exponents.tolist())
+
+
+@pytest.mark.parametrize(("seed", "terms"), [(0, 1), (1, 2), (2, 3)])
+def test_a_planted_law_is_recovered_without_claiming_a_proof(seed, terms):
+    model, law, _, _ = law_model(seed, terms)
+    result = model.solve()
+    assert (result.pricer, result.status, result.bound) == ("swap", "converged", -np.inf)
+    assert rows_of(result["f"]) == rows_of(law)
+
+
+def test_a_squared_loss_on_many_rows_with_a_charge_for_features():
+    model, law, X, y = law_model(3, 1, co.ExponentSet(-3, 3, S=6, T=20), rows=2000)
+    f = model["f"]
+    model = model.replace(loss=100 * co.sum_squares((f(X) - y) / y), penalty=((1 + f.n_features) * model["used"]).sum())
+    assert rows_of(model.solve()["f"]) == rows_of(law)
+
+
+def test_a_term_budget_gives_the_best_single_term():
+    small = co.ExponentSet(-2, 2, S=3, T=1)
+    model, _, X, y = law_model(4, 3, small, rows=80)
+    model = model.add(budget=model["used"].sum() <= 1)
+    proved = model.solve()
+    assert proved.status == "optimal" and proved.pricer is None
+    assert model.solve(pricer="swap").objective == pytest.approx(proved.objective, rel=1e-6)
+
+
+def test_moving_exponents_beats_the_proved_optimum_of_a_coarser_grid(bupa):
+    result = co.sc0(*bupa, C=0.1, big_m=10, exponents=co.ExponentSet()).solve()
+    assert result.objective < 26.16393 - 0.3
+    assert co.ExponentSet().over(6).contains(result["f"].exponents).all()
+
+
+def test_the_exchange_restates_the_model_and_its_derivatives():
+    model, law, X, y = law_model(5, 2, rows=50)
+    model = model.add(rising=model["f"].derivative(1, X[:5]) >= -1e3)
+    problems = []
+    model.solve(callback=lambda record: problems.extend(record.problems) or True)
+    problem = pickle.loads(pickle.dumps(problems[0]))
+    refit = Refit(problem.exchange, problem.family.grid, -1e4, 1e4, co.Deadline())
+    terms = law.exponents[None]
+    values = problem.exchange.offset + law.weights @ refit.columns(terms)[0]
+    assert problem.exchange.losses.total(values) == pytest.approx(10 * np.abs(law(X) / y - 1).sum())
+    step = np.zeros_like(terms)
+    step[0, 0, 1] = 1e-6
+    difference = (refit.columns(terms + step) - refit.columns(terms - step))[0, 0] / 2e-6
+    assert refit.jacobian(terms)[0, 1] == pytest.approx(difference, rel=1e-5, abs=1e-7)
+
+
+def test_a_model_without_binaries_is_refused(bupa):
+    with pytest.raises(co.UnsupportedModelError, match="ascent"):
+        co.sscr(*bupa).solve(pricer="swap")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_planted_laws_keep_their_promises(seed):
+    X, y, law = co.datasets.planted_law(4000, seed=seed)
+    assert 1 <= law.n_terms <= 3 and np.count_nonzero(law.exponents, axis=1).max() <= 3
+    assert np.abs(law.exponents).max() <= 2 and not (4 * law.exponents % 1).any()
+    assert (np.exp(np.log(X) @ law.exponents.T) * law.weights).var(axis=0).min() > 0.07 * law(X).var()
+    assert (y / law(X)).std() == pytest.approx(0.01, rel=0.1)
