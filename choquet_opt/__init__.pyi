@@ -1,6 +1,13 @@
 # The public names. Type checkers read this file, and so does __init__.py, to import each name on first use.
 
-from . import datasets as datasets, solvers as solvers, study as study, tables as tables, testing as testing
+from . import (
+    datasets as datasets,
+    plots as plots,
+    solvers as solvers,
+    study as study,
+    tables as tables,
+    testing as testing,
+)
 from .capacity import Capacity as Capacity, CapacityVariable as CapacityVariable
 from .core.deadline import Deadline as Deadline
 from .core.errors import (
@@ -25,8 +32,12 @@ from .core.solver import (
 )
 from .core.status import Status as Status
 from .core.term_data import TermData as TermData
-from .estimators import ChoquetRegressor as ChoquetRegressor, ChoquisticClassifier as ChoquisticClassifier
-from .estimators import SignomialClassifier as SignomialClassifier, SignomialRegressor as SignomialRegressor
+from .estimators import (
+    ChoquetRegressor as ChoquetRegressor,
+    ChoquisticClassifier as ChoquisticClassifier,
+    SignomialClassifier as SignomialClassifier,
+    SignomialRegressor as SignomialRegressor,
+)
 from .formulations.choquet_regression import choquet_regression as choquet_regression
 from .formulations.choquistic import choquistic as choquistic
 from .formulations.ordinal_choquistic import ordinal_choquistic as ordinal_choquistic
@@ -84,6 +95,7 @@ from .pricing.exact import Exact as Exact
 from .pricing.mincut import MinCut as MinCut
 from .pricing.pairs import Pairs as Pairs
 from .pricing.swap import Swap as Swap
+from .reports import report as report
 from .saving import load as load, save as save
 from .signomial import ExponentSet as ExponentSet, Signomial as Signomial, SignomialVariable as SignomialVariable
 from .study import compare as compare

@@ -12,6 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from choquet_opt.files import write_atomically
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -131,8 +133,7 @@ class Page:
         )
 
     def save(self, path: str | PathLike[str]) -> Path:
-        Path(path).write_text(self.html(), encoding="utf-8")
-        return Path(path)
+        return write_atomically(path, self.html())
 
     def _add(self, part: str) -> Self:
         self._parts.append(part)

@@ -61,6 +61,11 @@ def available(*, interfaces: bool = False) -> list[str]:
     return names
 
 
+def not_installed() -> dict[str, str]:
+    """The package that each absent solver needs."""
+    return {name: entry.package for name, entry in _BUILT_IN.items() if not _is_installed(name)}
+
+
 def is_known(name: str) -> bool:
     """Whether this is the name of a solver, installed or not."""
     interface, colon, _ = name.lower().partition(":")

@@ -10,6 +10,7 @@ from choquet_opt.page import cell_text
 if TYPE_CHECKING:
     import pandas as pd
 
+_FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)(\s*[=+\-@]|[\t\r])")  # but not a plain negative number
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -26,10 +27,13 @@ def to_csv(table: pd.DataFrame) -> str:
     """Numbers in full. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
     def inert(value: Any) -> Any:
-        return "'" + value if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+        return "'" + value if isinstance(value, str) and _FORMULA.match(value) else value
 
-    table = _flat(table)
-    return table.astype(object).map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+    table = _flat(table).rename(columns=inert)
+    for place, kind in enumerate(table.dtypes):
+        if kind.kind == "O":
+            table.isetitem(place, table.iloc[:, place].astype(object).map(inert))
+    return table.to_csv(index=False, lineterminator="\n")
 
 
 def to_markdown(table: pd.DataFrame, digits: int = 4) -> str:

@@ -2,39 +2,38 @@
 
 from __future__ import annotations
 
-import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from choquet_opt.core.errors import DataError
+from choquet_opt.plots.axes import COLOURS, axes, finish, plain_numbers
 from choquet_opt.study.statistics import primal_gap
 
 if TYPE_CHECKING:
     from choquet_opt.study.results import Study
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")  # Okabe and Ito's
 _DASHES = ("-", "--", "-.", ":")
 _LEAST_GAP = 1e-8
 
 
 def profile(study: Study, cost: str, ax: Any) -> Any:
-    shares, ax = study.profile(cost), _axes(ax)
+    shares, ax = study.profile(cost), axes(ax)
     end = max(2.0, 1.3 * shares.index[-1])
     lines = {
         method: ax.step([*shares.index, end], [*share, share.iloc[-1]], where="post", **_style(study, method))[0]
         for method, share in shares.items()
     }
     ax.set(xscale="log", xlim=(1, end), ylim=(-0.02, 1.02))
-    _plain_numbers(ax.xaxis)
-    return _finish(ax, lines, f"ratio to the least {cost.replace('_', ' ')}", "share of problems solved")
+    plain_numbers(ax.xaxis)
+    return finish(ax, f"ratio to the least {cost.replace('_', ' ')}", "share of problems solved", lines)
 
 
 def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
     if kind not in ("primal", "proved"):
         raise DataError(f"kind must be 'primal' or 'proved', not {kind!r}.")
     runs = study.runs[study.runs["instance"].isin(_known(study, None if instance is None else [instance]))]
-    runs, ax = runs[runs["best"].notna()], _axes(ax)
+    runs, ax = runs[runs["best"].notna()], axes(ax)
     history = study.history[study.history["run"].isin(runs.index)]
     start = min([study.time_limit / 10, *history["seconds"].clip(lower=1e-5)]) / 1.5
     end = 1.05 * max([study.time_limit, *history["seconds"]])  # a run stopped by the limit answers just after it
@@ -55,8 +54,8 @@ def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
             lines[method] = ax.step(times, mean, where="post", **_style(study, method))[0]
     least = min([0.1, *(line.get_ydata().min() for line in lines.values())])
     ax.set(xscale="log", yscale="log", xlim=(start, end), ylim=(least / 2, 1.3))
-    _plain_numbers(ax.xaxis)
-    return _finish(ax, lines, "seconds", f"mean {kind} gap")
+    plain_numbers(ax.xaxis)
+    return finish(ax, "seconds", f"mean {kind} gap", lines)
 
 
 def scaling(study: Study, size: str, instances: list[str] | None, ax: Any) -> Any:
@@ -67,7 +66,7 @@ def scaling(study: Study, size: str, instances: list[str] | None, ax: Any) -> An
     if size not in numeric:
         choices = ", ".join(numeric) or "none; pass co.study.Instance objects to compare, which know their sizes"
         raise DataError(f"the instances have no size named {size!r}. They have: {choices}.")
-    sizes, ax = numeric[size].dropna(), _axes(ax)
+    sizes, ax = numeric[size].dropna(), axes(ax)
     medians = study.table().loc[sizes.index].groupby(sizes.to_numpy()).median()
     lines = {}
     for method, seconds in medians.items():
@@ -79,8 +78,8 @@ def scaling(study: Study, size: str, instances: list[str] | None, ax: Any) -> An
     if len(medians) <= 10:
         ax.set_xticks(medians.index, [f"{value:g}" for value in medians.index])
         ax.set_xticks([], minor=True)
-    _plain_numbers(ax.yaxis)
-    return _finish(ax, lines, size, "median seconds")
+    plain_numbers(ax.yaxis)
+    return finish(ax, size, "median seconds", lines)
 
 
 def _known(study: Study, instances: list[str] | None) -> list[str]:
@@ -91,37 +90,6 @@ def _known(study: Study, instances: list[str] | None) -> list[str]:
     return known if instances is None else list(instances)
 
 
-def _axes(ax: Any) -> Any:
-    if ax is not None:
-        return ax
-    try:
-        from matplotlib import pyplot
-    except ImportError:
-        raise ImportError("plots need matplotlib: `pip install 'choquet-opt[plots]'`.") from None
-    return pyplot.subplots(figsize=(8, 4), layout="constrained")[1]
-
-
 def _style(study: Study, method: Any) -> dict[str, Any]:
     place = study.methods.index(method)
-    return {"color": _COLOURS[place % len(_COLOURS)], "linestyle": _DASHES[place % len(_DASHES)], "linewidth": 1.8}
-
-
-def _plain_numbers(axis: Any) -> None:
-    from matplotlib import ticker
-
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(ticker.NullFormatter())
-
-
-def _finish(ax: Any, lines: dict[Any, Any], xlabel: str, ylabel: str) -> Any:
-    ax.set_xlabel(xlabel, parse_math=False)
-    ax.set_ylabel(ylabel)
-    ax.grid(color="0.92")
-    ax.spines[["top", "right"]].set_visible(False)
-    if lines:
-        legend = ax.legend(lines.values(), ["-"] * len(lines), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        for text, name in zip(legend.get_texts(), lines, strict=True):  # set late, or "_x" is hidden and "$x$" is maths
-            text.set(text=textwrap.fill(name, 32), parse_math=False)
-    return ax
+    return {"color": COLOURS[place % len(COLOURS)], "linestyle": _DASHES[place % len(_DASHES)], "linewidth": 1.8}

@@ -6,12 +6,12 @@ their runs again.
 
 import json
 import math
-import os
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from choquet_opt.core.errors import DataError
+from choquet_opt.files import write_atomically
 
 FORMAT = "choquet-opt study"
 VERSION = 1
@@ -49,9 +49,7 @@ class Store:
         return plan
 
     def write_plan(self, plan: Record) -> None:
-        draft = self.folder / f".study-{os.getpid()}.json"
-        draft.write_text(json.dumps(plain({"format": FORMAT, "version": VERSION, **plan}), indent=1))
-        draft.replace(self._plan)
+        write_atomically(self._plan, json.dumps(plain({"format": FORMAT, "version": VERSION, **plan}), indent=1))
 
     def read_runs(self) -> dict[str, Record]:
         """The last record of each key. A line that a kill cut short is passed over."""

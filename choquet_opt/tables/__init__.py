@@ -1,5 +1,5 @@
 """Users' data files as DataFrames."""
 
-from choquet_opt.tables.reader import read_table
+from choquet_opt.tables.reader import RawTable, open_table, read_table
 
-__all__ = ["read_table"]
+__all__ = ["RawTable", "open_table", "read_table"]

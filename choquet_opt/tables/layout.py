@@ -11,12 +11,12 @@ from choquet_opt.tables.values import is_missing, looks_numeric
 TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average):?")
 
 
-def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> pd.DataFrame:
-    """The rows of data under their column names, still as text. Whatever is skipped goes into `notes`."""
+def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> tuple[pd.DataFrame, bool]:
+    """The rows of data, still as text, and whether a header names them. Whatever is skipped goes into `notes`."""
     filled = cells.notna() & (cells != "")
     cells, filled = cells[filled.any(axis=1)], filled[filled.any(axis=1)]
     if cells.empty:
-        return pd.DataFrame()
+        return pd.DataFrame(), False
     counts = filled.sum(axis=1)
     usual = int(counts.quantile(0.75, interpolation="higher"))
 
@@ -43,7 +43,8 @@ def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> pd
     _refuse_ragged(cells)
 
     first, body = cells.iloc[0], cells.iloc[1:]
-    if _has_header(first, body) if header is None else header:
+    header = _has_header(first, body) if header is None else header
+    if header:
         repeats = (body == first).all(axis=1)
         notes += [f"skipped line {line}, which repeats the header" for line in body.index[repeats]]
         cells, names = body[~repeats], _names(first)
@@ -57,7 +58,7 @@ def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> pd
         TOTAL.fullmatch(str(c)) and (cells[k] == c).sum() == 1 for k, c in cells.iloc[-1].items()
     ):
         raise DataError(f"line {cells.index[-1]} looks like a row of totals ({_shown(cells.iloc[-1])}); remove it")
-    return cells.set_axis(names, axis=1).rename_axis("line")
+    return cells.set_axis(names, axis=1).rename_axis("line"), header
 
 
 def _is_footnote(row: pd.Series, filled: pd.Series) -> bool:

@@ -1,7 +1,8 @@
 """One entry point for CSV, TSV, xlsx, ARFF and Parquet files."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,36 @@ MAX_BYTES = 100 * 2**20
 USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def read_table(
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """A file's cells under their column names, before any is read as a number. Unread columns may hold anything."""
+
+    cells: pd.DataFrame
+    notes: list[str]
+    has_header: bool
+    is_typed: bool
+    decimal: str | None
+    comma_is_likely: bool
+
+    def read(self, names: Collection[str], categories: Collection[str] = ()) -> pd.DataFrame:
+        """These columns. Those among `categories` may mix numbers with text."""
+        cells = self.cells[list(names)]
+        return cells if self.is_typed else typed(cells, self.decimal, self.comma_is_likely, categories)
+
+
+def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
+    """The table in a file, with numbers as numbers and `?`, `NA` and empty cells as NaN.
+
+    `options` are those of `open_table`. The index holds each row's line in the file or, where it has no lines, the
+    row's number from 1. `attrs["notes"]` lists what was skipped or inferred.
+    """
+    raw = open_table(path, **options)
+    table = raw.read(raw.cells.columns)
+    table.attrs = {"notes": raw.notes}
+    return table
+
+
+def open_table(
     path: str | PathLike[str],
     *,
     header: bool | None = None,
@@ -26,12 +56,10 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-) -> pd.DataFrame:
-    """The table in a file, with numbers as numbers and `?`, `NA` and empty cells as NaN.
+) -> RawTable:
+    """Find the table in a file. Options left out are found from the file, and one that it leaves open is asked for.
 
-    Options left out are found from the file, and one that the file leaves ambiguous is asked for. A file without a
-    header gets the columns `column_1`, `column_2`, ... The index holds each row's line in the file, where it has lines,
-    and `attrs["notes"]` lists what was skipped or inferred.
+    A file without a header gets the columns `column_1`, `column_2`, ...
     """
     path = Path(path)
     if not path.is_file():
@@ -40,6 +68,7 @@ def read_table(
         raise DataError(f"decimal must be '.' or ',', got {decimal!r}")
     suffix = path.suffix.lower()
     notes: list[str] = []
+    has_header, is_typed = True, suffix in (".parquet", ".pq", ".arff")
     if suffix in (".parquet", ".pq"):
         table = _through(path, "Parquet", pd.read_parquet)
         table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
@@ -48,7 +77,7 @@ def read_table(
     elif suffix in (".xls", ".ods", ".numbers"):
         raise DataError(f"{suffix} files are not read; save {path.name} as .xlsx or .csv")
     elif suffix in (".xlsx", ".xlsm"):
-        table = typed(find_table(_sheet_cells(path, sheet), header, notes), decimal, comma_is_likely=False)
+        table, has_header = find_table(_sheet_cells(path, sheet), header, notes)
     else:
         text = from_bytes(
             path.read_bytes(), cp_isolation=[encoding] if encoding else USUAL_ENCODINGS, threshold=1.0
@@ -63,11 +92,12 @@ def read_table(
             table = _through(path, "ARFF", lambda _: _arff(str(text)))
         else:
             cells, separator = split_cells(str(text).removeprefix("\ufeff"), separator)
-            table = typed(find_table(cells, header, notes), decimal, comma_is_likely=separator == ";")
+            table, has_header = find_table(cells, header, notes)
     if table.empty:
         raise DataError(f"{path.name} has no rows of data")
-    table.attrs = {"notes": notes}
-    return table
+    if is_typed:
+        table.index = pd.RangeIndex(1, len(table) + 1, name="row")
+    return RawTable(table, notes, has_header, is_typed, decimal, comma_is_likely=separator == ";")
 
 
 def _through(path: Path, kind: str, read: Callable[[Path], Any]) -> Any:

@@ -1,6 +1,7 @@
 """Cells of text as numbers, gaps and categories."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,11 @@ def looks_numeric(cell: Any) -> bool:
     )
 
 
-def typed(cells: pd.DataFrame, decimal: str | None, comma_is_likely: bool) -> pd.DataFrame:
+def typed(cells: pd.DataFrame, decimal: str | None, comma_is_likely: bool, categories: Collection[str]) -> pd.DataFrame:
     """Each column as numbers or as text. One decimal mark holds for the whole table."""
     distinct = {name: [cell for cell in column.unique() if not is_missing(cell)] for name, column in cells.items()}
     decimal = decimal or _decimal_mark(cells, distinct, comma_is_likely)
-    columns = {name: _column(column, distinct[name], decimal) for name, column in cells.items()}
+    columns = {name: _column(column, distinct[name], decimal, name in categories) for name, column in cells.items()}
     return pd.DataFrame(columns, index=cells.index)
 
 
@@ -60,7 +61,7 @@ def _decimal_mark(cells: pd.DataFrame, distinct: dict[Any, list[Any]], comma_is_
     return "," if votes[","] > votes["."] else "."
 
 
-def _column(column: pd.Series, values: list[Any], decimal: str) -> pd.Series:
+def _column(column: pd.Series, values: list[Any], decimal: str, is_category: bool) -> pd.Series:
     numbers = {cell: number for cell in values if (number := _number(cell, decimal)) is not None}
     words = [cell for cell in values if cell not in numbers]
     if not words:
@@ -68,12 +69,12 @@ def _column(column: pd.Series, values: list[Any], decimal: str) -> pd.Series:
         whole = series.notna().all() and (series % 1 == 0).all() and series.abs().max() < 2**53
         return series.astype(np.int64) if whole else series
     where = f"column {column.name!r} holds {words[0]!r} on line {_line(column, words[0])}"
-    if all(map(looks_numeric, words)):
+    if not is_category and all(map(looks_numeric, words)):
         raise DataError(
             f"{where}, which is not a plain number with the decimal mark {decimal!r}; remove units and symbols"
         )
     text_share = column.isin(words).sum() / column.isin(values).sum()
-    if text_share < 0.1 or (len(numbers) > MOST_LEVELS and text_share < 0.5):
+    if not is_category and (text_share < 0.1 or (len(numbers) > MOST_LEVELS and text_share < 0.5)):
         raise DataError(f"{where}, among numbers; correct it, or leave the cell empty if it is missing")
     # Spellings that differ only in letter case are one category, under the commonest of them.
     spelling: dict[str, str] = {}

@@ -1,0 +1,56 @@
+"""`choquet-opt demo`."""
+
+import warnings
+from typing import Any
+
+_HELD_OUT = 0.25
+_FITS = (
+    ("choquistic", "cev", "Choquistic regression: which criteria make a car acceptable?"),
+    ("sscr", "breast_cancer", "Sparse signomial classification: is a tumour malignant?"),
+    ("sc0", "breast_cancer", "The same with an L0 penalty, which counts the terms"),
+)
+
+
+def demo() -> None:
+    """Fit the three models on real data, and solve one by every solver."""
+    from choquet_opt.cli import console
+
+    with console.step("Loading"):
+        from choquet_opt import datasets
+        from choquet_opt.cli import holdout, models, summary
+        from choquet_opt.cli.training import Training
+
+    for model, name, title in _FITS:
+        dataset, (kind, preset) = datasets.load(name), models.READY[model]
+        rows = holdout.split(dataset.y, _HELD_OUT, seed=0, by_class=True)
+        with console.step(f"Fitting {model}"):
+            figures, fitted = holdout.held_out(kind(**preset), model, Training(dataset.X, dataset.y), rows)
+        console.heading(f"== {title} ==")
+        console.show(f"{name}: tuned and fitted on {len(rows[0]):,} rows, and tested on {len(rows[1])} others\n")
+        summary.show_figures(figures)
+        summary.show_model(fitted)
+
+    with console.step("Solving with each solver"):
+        table = _side_by_side(datasets.load("bupa"))
+    console.heading("== One model, every solver: co.sscr on bupa, with exponents in steps of 1/2 ==")
+    console.show_table(table, digits=7, decimals={"seconds": 3})
+    console.show("\nNext: choquet-opt fit choquistic YOUR.csv --target COLUMN --save model.json --report report.html")
+
+
+def _side_by_side(dataset: Any) -> Any:
+    """A linear program, which every solver takes. Each solves it twice, so that its imports are not timed."""
+    import pandas as pd
+
+    import choquet_opt as co
+
+    model, rows = co.sscr(dataset.scaled(1, 10), dataset.y, exponents=co.ExponentSet(T=2)), {}
+    for solver in co.solvers.available():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                result = [model.solve(solver, time_limit=5) for _ in range(2)][-1]
+        except co.ChoquetOptError as error:  # one solver that is installed badly must not end the demo
+            rows[solver] = {"status": str(error).splitlines()[0]}
+        else:
+            figures = {"objective": result.objective, "bound": result.bound, "seconds": result.timings["total"]}
+            rows[solver] = {"status": str(result.status), **figures}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("solver")

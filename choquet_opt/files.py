@@ -1,0 +1,30 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import os
+import secrets
+import shutil
+from os import PathLike
+from pathlib import Path
+
+
+def write_atomically(path: str | PathLike[str], text: str) -> Path:
+    """Write UTF-8 beside the file, then rename. A link is followed, and an existing file keeps its permissions."""
+    path, content = Path(path), text.encode()
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        path.write_bytes(content)
+        return path
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+    return path
