@@ -5,7 +5,7 @@ import numpy as np
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.solvers.newton.gram import CHUNK, check_order
 
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 1e-5
 """Rows with less than this share of the mean curvature are left out of a wide Hessian."""
 
 
