@@ -11,11 +11,12 @@ from choquet_opt.cli.compare import compare
 from choquet_opt.cli.demo import demo
 from choquet_opt.cli.fit import fit
 from choquet_opt.cli.predict import predict
+from choquet_opt.cli.reproduce import reproduce
 from choquet_opt.cli.solvers import solvers
 from choquet_opt.cli.wording import reworded
 from choquet_opt.core.errors import ChoquetOptError
 
-COMMANDS = [demo, fit, predict, solvers, compare]
+COMMANDS = [demo, fit, predict, solvers, compare, reproduce]
 INTERRUPTED = 130
 
 

@@ -51,7 +51,7 @@ class Executor:
 
 class Local(Executor):
     def __init__(self, workers: int | None, threads: int, memory_limit: float | None) -> None:
-        self.workers = workers or max(1, min(8, _cores() // 2 // threads))  # on a full machine, runs slow each other
+        self.workers = workers or max(1, min(8, usable_cores() // 2 // threads))  # on a full machine, runs slow each other
         self._sandboxes = Sandboxes(threads, memory_limit, self.workers)
         self._threads = ThreadPoolExecutor(self.workers)
 
@@ -63,7 +63,7 @@ class Local(Executor):
         self._threads.shutdown(cancel_futures=True)
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
 

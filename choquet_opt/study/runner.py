@@ -6,8 +6,8 @@ import itertools
 import math
 import numbers
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
 from os import PathLike
@@ -18,6 +18,7 @@ from choquet_opt.study.executors import Dask, Executor, Local
 from choquet_opt.study.fingerprint import fingerprint
 from choquet_opt.study.instance import Built, Instance, build
 from choquet_opt.study.method import Method, methods, pickled, solve
+from choquet_opt.study.progress import progress_bar
 from choquet_opt.study.results import Study
 from choquet_opt.study.sandbox import MEGABYTE, Outcome
 from choquet_opt.study.store import Record, Store, plain
@@ -71,9 +72,9 @@ def compare(
     for name, model in models.items():
         if not isinstance(model, Model | Instance):
             raise DataError(f"models[{name!r}] must be a Model or a co.study.Instance, not {type(model).__name__}.")
-    _require_positive(numbers.Real, time_limit=time_limit or 0, tol=tol, accuracy=accuracy)
-    _require_positive(numbers.Real, memory_limit=memory_limit, grace=grace)
-    _require_positive(numbers.Integral, workers=workers, threads=threads or 0)
+    require_positive(numbers.Real, time_limit=time_limit or 0, tol=tol, accuracy=accuracy)
+    require_positive(numbers.Real, memory_limit=memory_limit, grace=grace)
+    require_positive(numbers.Integral, workers=workers, threads=threads or 0)
     if tol is not None and tol >= 1:
         raise DataError(f"tol is a relative gap and must be below 1; got {tol!r}.")
     limits = _Limits(
@@ -92,7 +93,7 @@ def compare(
 
     executor = Local(workers, threads, memory_limit) if dask is None else Dask(dask, threads, memory_limit)
     with closing(executor):
-        with _bar(progress, "building", len(sources)) as advance:
+        with progress_bar(progress, "building", len(sources)) as advance:
             builds = {}
             for name, outcome in executor.run((n, pickle.dumps(partial(build, s))) for n, s in sources.items()):
                 builds[name] = outcome
@@ -109,7 +110,7 @@ def compare(
         stored = store.read_runs() if store else {}
         records = {run.key: stored[run.key] for run in runs if run.key in stored and run.keeps(stored[run.key], retry)}
         missing = list({run.key: run for run in runs if run.key not in records}.values())
-        with _bar(progress, "solving", len(records) + len(missing), len(records)) as advance:
+        with progress_bar(progress, "solving", len(records) + len(missing), len(records)) as advance:
             for record in _execute(executor, missing, limits):
                 if store:
                     store.append(record)
@@ -187,7 +188,7 @@ def _describe(model: Any, building: Outcome) -> Record:
     return (model.describe() if isinstance(model, Instance) else {}) | {"build_seconds": seconds}
 
 
-def _require_positive(kind: type, **values: Any) -> None:
+def require_positive(kind: type, **values: Any) -> None:
     for name, value in values.items():
         if value is not None and not (isinstance(value, kind) and 0 < value < math.inf):  # type: ignore[operator]
             noun = "whole number" if kind is numbers.Integral else "finite number"
@@ -200,16 +201,3 @@ def _seeds(seeds: Any) -> list[int]:
     if not listed or not whole or len(set(listed)) < len(listed):
         raise DataError(f"seeds must list different whole numbers from 0 up, such as [0, 1, 2]; got {seeds!r}.")
     return [int(seed) for seed in listed]
-
-
-@contextmanager
-def _bar(shown: bool, activity: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
-    if not shown:
-        yield lambda: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (activity, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
-        yield partial(bar.advance, bar.add_task(activity, total=total, completed=done))

@@ -1,0 +1,86 @@
+"""Runs a reproduction's jobs in the study's worker processes, and keeps each answer as it ends."""
+
+import inspect
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import metadata
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from choquet_opt.core.errors import ChoquetOptError, DataError, FitWarning
+from choquet_opt.study.environment import environment
+from choquet_opt.study.executors import Local, usable_cores
+from choquet_opt.study.fingerprint import fingerprint
+from choquet_opt.study.progress import progress_bar
+from choquet_opt.study.store import Record, Store
+from choquet_opt.study.worker import SETUP_SECONDS, Stopwatch
+
+_MOST_WORKERS = 8
+
+
+def versions() -> dict[str, str]:
+    return environment()["versions"] | {"scikit-learn": metadata.version("scikit-learn")}
+
+
+class Jobs:
+    """A job is a `partial` of a protocol's function, and answers in JSON's types.
+
+    Its key holds its arguments, its module's source and the libraries' versions, so a change reruns what it affects.
+    """
+
+    def __init__(self, folder: str | PathLike[str] | None, workers: int | None, progress: bool) -> None:
+        self.cpu_seconds = 0.0
+        self.failures: list[str] = []
+        self._progress = progress
+        self._store = None if folder is None else Store(folder)
+        if self._store:
+            try:
+                self._store.folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise DataError(f"cannot make the folder {folder}: {error.strerror}. Choose another `out`.") from None
+        self._executor = Local(workers or min(_MOST_WORKERS, usable_cores()), threads=1, memory_limit=None)
+
+    def run(
+        self, activity: str, jobs: Mapping[tuple[Any, ...], partial[Any]], time_limit: float = 0.0
+    ) -> dict[Any, Any]:
+        """The answers by label, in the jobs' order. A job that fails is left out, and named in `failures`."""
+        keys = {label: _key(job) for label, job in jobs.items()}
+        records = self._store.read_runs() if self._store else {}
+        missing = [label for label in jobs if keys[label] not in records]
+        pickled = ((label, pickle.dumps(partial(_work, jobs[label], time_limit))) for label in missing)
+        with progress_bar(self._progress, activity, len(jobs), len(jobs) - len(missing)) as advance:
+            for label, outcome in self._executor.run(pickled):
+                if outcome.kind == "done":
+                    records[keys[label]] = record = {"key": keys[label], "job": label, **outcome.value}
+                    if self._store:
+                        self._store.append(record)
+                else:
+                    self.failures.append(f"{' / '.join(map(str, label))}: {outcome.reason}")
+                advance()
+        done = {label: records[key] for label, key in keys.items() if key in records}
+        if jobs and not done:
+            raise ChoquetOptError(f"every job of {activity!r} failed. One was {self.failures[-1]}")
+        self.cpu_seconds += sum(record["cpu_seconds"] for record in done.values())
+        return {label: record["answer"] for label, record in done.items()}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor.close()
+
+
+def _key(job: partial[Any]) -> str:
+    return fingerprint(job, Path(inspect.getfile(job.func)).read_bytes(), versions())
+
+
+def _work(job: Callable[[], Any], time_limit: float, stopwatch: Stopwatch) -> Record:
+    """A job with a time limit is repeated if imports or compilation ate into it."""
+    start = time.process_time()
+    with warnings.catch_warnings(action="ignore", category=FitWarning):
+        answer = stopwatch.measure(lambda: job, SETUP_SECONDS + 2 * time_limit, repeat=time_limit > 0).value
+    return {"answer": answer, "cpu_seconds": time.process_time() - start}
