@@ -31,7 +31,7 @@ from choquet_opt.modeling import Model, Result
 ENOUGH_HELD_OUT = 2000
 MAX_SELECTION_ROWS = 30_000
 NO_SIGNAL = (
-    "on held-out rows the model does no better than a constant, so its importances mean nothing. "
+    "on held-out rows the model is not clearly better than a constant, so its importances may mean nothing. "
     "Check the directions, and whether the columns say anything about y."
 )
 

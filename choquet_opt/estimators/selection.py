@@ -59,10 +59,10 @@ class Selection:
         return best
 
     def beats_constant(self, candidate: Candidate) -> bool:
-        """False only if it was tried, and did no better on held-out rows than a model that ignores X."""
+        """False only if it was tried, and did not clearly do better on held-out rows than a model that ignores X."""
         constant = np.concatenate([row_losses(self.task, None, fold.train, fold.test) for fold in self.folds])
         losses = self.losses.get(candidate)
-        return losses is None or bool(self.weights @ losses < self.weights @ constant)
+        return losses is None or self._is_lower(losses, constant, 1.0)
 
     def table(self) -> pd.DataFrame:
         """Each candidate tried, in order, with its mean held-out loss; NaN if a fold could not be solved."""
@@ -92,11 +92,13 @@ class Selection:
         before, after = self._held_out(best), self._held_out(other)
         if before is None or after is None:
             return after is not None
+        return self._is_lower(after, before, 0.0 if other.k > best.k else 1.0)
+
+    def _is_lower(self, after: Vector, before: Vector, standard_errors: float) -> bool:
         gains, total = before - after, self.weights.sum()
         mean = self.weights @ gains / total
         error = np.sqrt(self.weights @ (gains - mean) ** 2) / total
-        margin = 0.0 if other.k > best.k else error
-        return bool(mean > max(margin, LEAST_GAIN * (self.weights @ before) / total))
+        return bool(mean > max(standard_errors * error, LEAST_GAIN * (self.weights @ before) / total))
 
     def _held_out(self, candidate: Candidate) -> Vector | None:
         if candidate not in self.losses and not self.stopped:
