@@ -37,6 +37,8 @@ class Outcome(Generic[M]):
     message: str
     history: list[Round]
     iterations: int
+    remark: str
+    """What the solver had to add to a claim of optimality, such as that it handed the work on."""
 
 
 class Loop(Generic[M]):
@@ -64,6 +66,10 @@ class Loop(Generic[M]):
         self.stopped = False
 
     def run(self, start: Start | None = None) -> Outcome[M]:
+        program = self.master.program
+        if start is not None and np.array_equal(start.program.column_ids, program.column_ids):
+            # A stopped solver may return nothing, or worse than it was given.
+            self.answers = [(self.master, Solution(Status.LIMIT, start.solution.x))]
         return self._finish(*self._rounds(start))
 
     def _rounds(self, start: Start | None) -> tuple[Status, str]:
@@ -204,6 +210,7 @@ class Loop(Generic[M]):
             bound = math.inf if status == Status.INFEASIBLE else -math.inf
             self.answers = []
         value = math.inf
+        remark = self.answers[-1][1].message if self.answers and self.claimed == Status.OPTIMAL else ""
         for candidate, answer in reversed(self.answers):
             solution = checked(self.solver, candidate.program, self.master_settings, answer)
             if self.columns is None:
@@ -217,4 +224,4 @@ class Loop(Generic[M]):
             if answer.status != Status.LIMIT:
                 message = message or solution.message
                 break
-        return Outcome(status, master, best, bound, self.claimed, message, self.history, self.iterations)
+        return Outcome(status, master, best, bound, self.claimed, message, self.history, self.iterations, remark)

@@ -45,7 +45,7 @@ def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, fea
         )
     bound = min(bound, objective)
     if relative_gap(objective, bound) <= tol:
-        status, message = Status.OPTIMAL, ""
+        status, message = Status.OPTIMAL, outcome.remark
     elif status == Status.FAILED:
         status = Status.LIMIT
     return Verdict(status, bound, message, point, objective, violation)

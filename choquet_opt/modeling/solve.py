@@ -11,6 +11,7 @@ from choquet_opt.core.errors import DataError
 from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solver
 from choquet_opt.core.status import Status
+from choquet_opt.core.threads import one_blas_thread
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.loop import VIOLATION_NOISE, Loop
 from choquet_opt.generation.options import Generation
@@ -44,8 +45,9 @@ def solve(
     deadline = Deadline(time_limit)
 
     def attempt(choice: str | Solver | None) -> Result:
-        plan = compiler.plan(model, choice, pricer)
-        return _run(model, plan, generation, deadline, tol, seed, verbose, callback, start)
+        with one_blas_thread():
+            plan = compiler.plan(model, choice, pricer)
+            return _run(model, plan, generation, deadline, tol, seed, verbose, callback, start)
 
     result = attempt(solver)
     if solver is None and _broke_down(result):  # the choice was ours, so another solver may have a turn

@@ -42,7 +42,7 @@ class Swap:
             raise DataError(f"effort must be a positive number, got {self.effort!r}")
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
-        from choquet_opt.solvers.newton.threads import one_blas_thread
+        from choquet_opt.core.threads import one_blas_thread
 
         grid, exchange = exponent_grid(problem, self.name), problem.exchange
         if exchange is None:

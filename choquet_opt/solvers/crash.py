@@ -10,9 +10,9 @@ from scipy.linalg import lapack
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.status import Status
+from choquet_opt.core.threads import one_blas_thread
 from choquet_opt.solvers.basis import BASIC, LOWER, UPPER, Basis
 from choquet_opt.solvers.dual_form import WideProgram
-from choquet_opt.solvers.newton.threads import one_blas_thread
 from choquet_opt.solvers.working_set import Vertex
 
 _GAP = 1e-8

@@ -117,6 +117,18 @@ def with_more_rows(sizes):
         verdict(f"at most 12 times the {measure}", f"{worst:.1f} at worst", worst <= 12)
 
 
+def along_a_path(sizes):
+    rows, values = [], np.geomspace(3, 0.01, 20)
+    for n, m, k in sizes:
+        X, y = sample(n, m, k)
+        slowest = max(timed(partial(fit, X, y, k, alpha), budget=0.1)[0] for alpha in values)
+        seconds, _ = timed(partial(co.path, lambda alpha, X=X, y=y, k=k: co.choquistic(X, y, k=k, alpha=alpha), values))
+        rows.append(label(n, m, k) | {"path": seconds, "slowest single": slowest, "ratio": seconds / slowest})
+    show("A path of 20 values of alpha from 3 to 0.01", rows)
+    worst = max(row["ratio"] for row in rows)
+    verdict("at most 4 times the slowest single solve", f"{worst:.1f} at worst", worst <= 4)
+
+
 def against_capacities_ml_fin(sizes):
     try:
         from capacities_ml_fin.ml.models import ChoquisticRegression
@@ -148,5 +160,6 @@ def main(quick=False):
     sizes = [SIZES[0], SIZES[1], SIZES[5]] if quick else SIZES
     against_cvxpy(sizes)
     after_edits(sizes)
+    along_a_path(sizes[:1] if quick else [SIZES[1], SIZES[6], (5000, 40, 2)])
     with_more_rows([(2000, 6, None)] if quick else [(2000, 6, None), (20000, 6, None), (2000, 10, 2), (10000, 10, 2)])
     against_capacities_ml_fin([SIZES[0]] if quick else [SIZES[0], SIZES[1], SIZES[5]])

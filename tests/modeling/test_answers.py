@@ -134,3 +134,16 @@ def test_any_result_may_start_any_model(lev, bupa):
     assert co.choquistic(*lev, k=2).solve(start=full).objective == pytest.approx(309.4735, rel=1e-6)
     fine = co.sscr(*bupa, exponents=co.ExponentSet(T=3)).solve(start=full)
     assert co.sscr(*bupa, exponents=COARSE).solve("clarabel", start=fine).objective == pytest.approx(213.2142, rel=1e-6)
+
+
+def test_a_stopped_solver_keeps_the_start_it_was_given(bupa):
+    class Empty:
+        name, capabilities = "empty", co.Capabilities(integers=True)
+
+        def solve(self, program, settings, start=None):
+            return co.Solution(co.Status.LIMIT)
+
+    model = co.sc0(*bupa, exponents=co.ExponentSet(T=1), big_m=10, C=0.1)
+    result = model.solve(Empty(), start=model.solve())
+    assert result.status == "limit"
+    assert result.objective == pytest.approx(26.16393, rel=1e-6)

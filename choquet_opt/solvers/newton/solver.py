@@ -38,8 +38,8 @@ class Newton:
         if program.integer.any():
             raise UnsupportedModelError("solver 'newton' cannot handle integer variables. Use 'highs' or 'scip'.")
         # These load scipy.linalg, which listing the solvers should not wait for.
+        from choquet_opt.core.threads import one_blas_thread
         from choquet_opt.solvers.newton.methods import attempts
-        from choquet_opt.solvers.newton.threads import one_blas_thread
 
         if not len(program.cost):
             x = np.zeros(0)

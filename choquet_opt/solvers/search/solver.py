@@ -56,7 +56,7 @@ class Search:
         return replace(Newton().capabilities, integers=True, fixed_duals=True)
 
     def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
-        from choquet_opt.solvers.newton.threads import one_blas_thread
+        from choquet_opt.core.threads import one_blas_thread
 
         if not program.integer.any():
             return continuous_solver(bool(program.curves)).solve(program, settings, start)
