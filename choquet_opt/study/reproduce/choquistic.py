@@ -54,7 +54,8 @@ _CHOICES = [
     "Splits and folds are plain random ones, not stratified, and both methods get the same.",
     "Each column is mapped to [0, 1] by the training half's least and greatest value, and for CR the test half is "
     "clipped to that. The columns known to fall are reversed: CPU's cycle time and CEV's two prices.",
-    "k runs from 1 to the number of attributes. It is chosen by 0/1 loss, and a tie goes to the smallest.",
+    "k runs from 1 to the number of attributes. It is chosen by 0/1 loss, and a tie goes to the smallest. "
+    "The data rarely fix a capacity; where a smaller k already reaches the full optimum, its capacity is the one used.",
     "The paper's likelihood has no maximum on separable rows, and it does not say where its solver stopped. "
     f"Here the penalty {ALPHA:g}·γ is added. Logistic regression has no penalty.",
     "CPU: the paper gives no classes. Its figures are near those of the estimated performance (ERP) split at the "

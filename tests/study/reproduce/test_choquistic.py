@@ -5,7 +5,7 @@ import pytest
 
 import choquet_opt as co
 from choquet_opt.study.reproduce import reproduce_choquistic
-from choquet_opt.study.reproduce.choquistic_protocol import ALPHA, half_split
+from choquet_opt.study.reproduce.choquistic_protocol import ALPHA, fit_every_k, half_split
 from choquet_opt.study.reproduce.common import split, unit_scaled
 
 
@@ -99,3 +99,14 @@ def test_bad_arguments_are_refused_before_any_work(tmp_path, options, message):
     with pytest.raises(co.DataError, match=message):
         reproduce_choquistic(out=tmp_path, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_fit_stands_in_for_larger_k_only_where_it_is_their_optimum_too():
+    data = co.datasets.load("cpu_erp")
+    X, y = data.scaled(oriented=True).to_numpy()[::3], data.y.to_numpy()[::3]
+
+    fits = fit_every_k(X, y)
+
+    one_by_one = [co.choquistic(X, y, k=k, alpha=ALPHA).solve().objective for k in range(1, 7)]
+    assert [fit.objective for fit in fits] == pytest.approx(one_by_one, abs=1e-5)
+    assert 1 < len(set(map(id, fits))) < 6
