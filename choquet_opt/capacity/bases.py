@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from choquet_opt.capacity import coalitions as sets
-from choquet_opt.capacity import rounding
+from choquet_opt.capacity import coalitions as sets, rounding
 from choquet_opt.capacity.capacity import Capacity
 from choquet_opt.capacity.criteria import Criteria
 from choquet_opt.capacity.functionals import Total

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from choquet_opt.capacity import coalitions as sets
-from choquet_opt.capacity import reading
+from choquet_opt.capacity import coalitions as sets, reading
 from choquet_opt.capacity.criteria import Criteria
 from choquet_opt.capacity.form import Form
 from choquet_opt.capacity.indices import Influence, Kind, Measured, checked_kind

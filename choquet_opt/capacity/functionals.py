@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from choquet_opt.capacity import coalitions as sets
-from choquet_opt.capacity import indices
+from choquet_opt.capacity import coalitions as sets, indices
 from choquet_opt.capacity.capacity import Capacity
 from choquet_opt.capacity.masses import minima
 from choquet_opt.core.arrays import Indices, Matrix, Vector
@@ -91,9 +90,9 @@ class ChoquetAt(CapacityFunctional):
         return function.form.choquet(self.points)
 
     def on_masses(self, subsets: Indices) -> Matrix:
-        by_term, points = np.empty((len(subsets), self.size)), np.asfortranarray(self.points)
-        for terms in sets.blocks(len(subsets), self.size):
-            by_term[terms] = minima(points, subsets[terms])
+        by_term = np.empty((len(subsets), self.size))
+        for rows, least in minima(self.points, subsets):
+            by_term[:, rows] = least
         return by_term.T
 
     def on_rays(self, rays: Indices) -> Matrix:

@@ -1,6 +1,6 @@
 """A capacity stored as its nonzero Möbius masses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
 
@@ -15,13 +15,21 @@ from choquet_opt.core.errors import SizeError
 MAX_EXACT_NEIGHBOURS = 20
 
 
-def minima(X: Matrix, subsets: Indices) -> Matrix:
-    """min x_i over i in T: one row for each coalition T, and one column for each point."""
-    columns = np.ascontiguousarray(X.T)
-    least = columns[subsets[:, 0]]
-    for member in subsets.T[1:]:
-        np.minimum(least, columns[np.where(member >= 0, member, subsets[:, 0])], out=least)
-    return least
+def minima(X: Matrix, subsets: Indices) -> Iterator[tuple[slice, Matrix]]:
+    """min x_i over i in T, for a block of points at a time: one row for each coalition T, one column for each point.
+
+    Each block overwrites the last, since allocating it would cost more than filling it.
+    """
+    members = np.where(subsets >= 0, subsets, subsets[:, :1]).T
+    least = other = np.empty((0, 0))
+    for rows in sets.blocks(len(X), len(subsets) + X.shape[1], 2**15):
+        columns = np.ascontiguousarray(X[rows].T, dtype=float)
+        if least.shape[1] != columns.shape[1]:
+            least, other = np.empty((2, len(subsets), columns.shape[1]))
+        columns.take(members[0], axis=0, out=least, mode="clip")  # the default mode would copy `out`
+        for member in members[1:]:
+            np.minimum(least, columns.take(member, axis=0, out=other, mode="clip"), out=least)
+        yield rows, least
 
 
 class Masses(Form):
@@ -61,15 +69,15 @@ class Masses(Form):
 
     def choquet(self, X: Any) -> Vector:
         result = np.empty(len(X))
-        for rows in sets.blocks(len(X), len(self._masses) + self.m):
-            result[rows] = self._masses @ minima(X[rows], self._subsets)
+        for rows, least in minima(X, self._subsets):
+            result[rows] = self._masses @ least
         return result
 
     def contributions(self, X: Vector) -> Vector:
         shares = incidence(self._subsets, self.m).T * (self._masses / self._sizes)
         result = np.empty(X.shape)
-        for rows in sets.blocks(len(X), len(self._masses) + self.m):
-            result[rows] = (shares @ minima(X[rows], self._subsets)).T
+        for rows, least in minima(X, self._subsets):
+            result[rows] = (shares @ least).T
         return result
 
     def dual(self) -> "Masses":
@@ -154,8 +162,8 @@ class Masses(Form):
 
     def chain_values(self, order: Indices) -> Vector:
         steps = np.empty(order.shape)
-        for rows in sets.blocks(len(order), len(self._masses) + self.m):
-            completed = -minima(-np.argsort(order[rows], axis=1), self._subsets).T
+        for rows, least in minima(-np.argsort(order, axis=1), self._subsets):
+            completed = -least.T.astype(np.int64)
             cells = (completed + self.m * np.arange(len(completed))[:, None]).ravel()
             totals = np.bincount(cells, np.tile(self._masses, len(completed)), len(completed) * self.m)
             steps[rows] = totals.reshape(-1, self.m)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from choquet_opt.capacity import coalitions as sets
-from choquet_opt.capacity import rounding
+from choquet_opt.capacity import coalitions as sets, rounding
 from choquet_opt.capacity.bases import Basis
 from choquet_opt.capacity.capacity import Capacity
 from choquet_opt.capacity.criteria import Criteria

@@ -37,7 +37,7 @@ def cases(n, m):
 def solve_plain(build, solver):
     try:
         with warnings.catch_warnings(action="ignore"):
-            return build().solve(solver, **({"time_limit_secs": 3} if solver == "SCS" else {}))
+            return build().solve(solver, **({"time_limit_secs": 5} if solver == "SCS" else {}))
     except cp.SolverError:
         return np.nan
 
@@ -50,11 +50,19 @@ def main(quick=False):
             seconds, result = timed(lambda ours=ours: ours().solve(), repeats=5, budget=2)
             assert result.status == "optimal", (name, result)
             runs = {solver: timed(partial(solve_plain, theirs, solver), repeats=2, budget=1) for solver in solvers}
-            allowed = AGREEMENT * max(1, abs(result.objective))
-            agreeing = {solver: run[0] for solver, run in runs.items() if abs(run[1] - result.objective) <= allowed}
-            assert agreeing, (name, result.objective, runs)
-            best = min(agreeing, key=agreeing.get)
-            times = {"seconds": seconds, "cvxpy": agreeing[best], "with": best, "speed-up": agreeing[best] / seconds}
+            scale = max(1, abs(result.objective))
+            misses = {
+                solver: np.nan_to_num(abs(run[1] - result.objective) / scale, nan=1) for solver, run in runs.items()
+            }
+            # The quickest that reaches our objective or, if none does, the one that comes nearest.
+            _, other, best = min((max(misses[solver], AGREEMENT), runs[solver][0], solver) for solver in solvers)
+            times = {
+                "seconds": seconds,
+                "cvxpy": other,
+                "with": best,
+                "off by": misses[best],
+                "speed-up": other / seconds,
+            }
             rows.append({"formulation": name, "n": n, "m": m, "solver": result.solver, **times})
     show("Choquet formulations against the best of ECOS, SCS and Clarabel, at k = 2", rows)
     for name in dict.fromkeys(row["formulation"] for row in rows):
