@@ -45,7 +45,7 @@ def to_sympy(f: "Signomial") -> Any:
     try:
         import sympy
     except ImportError as error:
-        raise ImportError("to_sympy needs SymPy: pip install 'choquet-opt[sympy]'.") from error
+        raise ImportError("to_sympy needs SymPy: pip install sympy.") from error
 
     def factor(feature: int, power: float) -> Any:
         shift, floor = f.shift[feature], f.floor[feature]

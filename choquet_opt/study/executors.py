@@ -75,7 +75,7 @@ class Dask(Executor):
         try:
             import distributed
         except ImportError:
-            raise DataError("running on a cluster needs Dask: `pip install 'choquet-opt[dask]'`.") from None
+            raise DataError("running on a cluster needs Dask: `pip install 'dask[distributed]'`.") from None
         self._owns_client = isinstance(client, str)
         if not (self._owns_client or isinstance(client, distributed.Client)):
             raise DataError(f"dask must be a distributed.Client or a scheduler's address, not {client!r}.")

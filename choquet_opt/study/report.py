@@ -65,7 +65,7 @@ def _add_results(page: Page, study: Study, plots: list[Picture]) -> None:
         "objective over time; less is better."
     )
     if find_spec("matplotlib") is None:
-        page.warning("This report has no plots, since matplotlib is not installed: pip install 'choquet-opt[plots]'.")
+        page.warning("This report has no plots, since matplotlib is not installed: pip install matplotlib.")
     for section, group in groupby(plots, key=lambda picture: picture.section):
         page.section(section)
         for picture in group:

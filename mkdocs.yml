@@ -1,0 +1,47 @@
+site_name: choquet_opt
+theme: readthedocs
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            heading_level: 3
+            members_order: source
+            inherited_members: true
+            filters: ["!^_"]
+            docstring_options:
+              warnings: false
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - index.md
+  - Fitting:
+      - command-line.md
+      - choquet-estimators.md
+      - signomial-estimators.md
+      - saving.md
+      - plots.md
+      - datasets.md
+  - Mathematics:
+      - choquet-formulations.md
+      - capacities.md
+      - signomial-formulations.md
+      - signomials.md
+  - Research:
+      - editing.md
+      - plugins.md
+      - solvers.md
+      - search.md
+      - studies.md
+      - reproductions.md
+  - Reference:
+      - api.md
+      - limits.md
+      - performance.md
+      - changelog.md
