@@ -1,4 +1,4 @@
-"""Percentile intervals for a fitted capacity's importances and interactions."""
+"""Bootstrap intervals for a fitted capacity's importances and interactions."""
 
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from choquet_opt.capacity import Capacity
+from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import DataError, NoSolutionError
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.fitting import Fitting
@@ -45,23 +46,25 @@ def intervals(fitting: Fitting, rows: Rows, fitted: Capacity, resamples: int, le
     _, recipe = learn_scales(AdditiveModel(plan, rows, solving), fitting.given.get("k") or fitted.m)
     if recipe.k > 1 and not recipe.from_prior:  # an additive model's utilities absorb part of each interaction
         recipe = replace(recipe, rounds=max(recipe.rounds, 2))
-    found, result = [], None
-    for _ in range(resamples):
-        if solving.deadline.expired:
-            break
-        sample = rows.resample(rng)
+    found: list[Vector | None] = []
+    result = None
+    while len(found) <= resamples and not solving.deadline.expired:
+        sample = rows.resample(rng) if found else rows
         sample = replace(sample, X=scaled(recipe.follow(AdditiveModel(plan, sample, solving)), sample.X))
         result = solving.solve(fitting.build(sample, Candidate(0, 0.0)), result)
-        if result.status in (Status.OPTIMAL, Status.CONVERGED) and (score := Score.of(result)) is not None:
-            found.append(_indices(score.capacity))
-    if len(found) < 2:
+        score = Score.of(result) if result.status in (Status.OPTIMAL, Status.CONVERGED) else None
+        found.append(None if score is None else _indices(score.capacity))
+    draws = [indices for indices in found[1:] if indices is not None]
+    if len(draws) < 2 or (centre := found[0]) is None:
         raise NoSolutionError("the resamples gave no capacities: the data carry no signal, or time_limit is too short")
-    low, high = np.quantile(found, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    estimate = _indices(fitted)
-    table = pd.DataFrame({"estimate": estimate, "low": np.minimum(low, estimate), "high": np.maximum(high, estimate)})
+    percentiles, estimate = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0), _indices(fitted)
+    # Noise in learned scales weakens each resample's interactions; the mirror image about the centre undoes that bias.
+    mirrored = np.clip(2 * centre - percentiles, np.where(np.arange(len(centre)) < fitted.m, 0.0, -1.0), 1.0)
+    ends = np.vstack([percentiles, mirrored, estimate])
+    table = pd.DataFrame({"estimate": estimate, "low": ends.min(axis=0), "high": ends.max(axis=0)})
     names, m = np.array([column.name for column in plan.columns], dtype=object), fitted.m
     pairs = pd.MultiIndex.from_arrays([names[side] for side in np.triu_indices(m, 1)], names=["first", "second"])
-    return Intervals(table[:m].set_axis(names), table[m:].set_axis(pairs), level, resamples, resamples - len(found))
+    return Intervals(table[:m].set_axis(names), table[m:].set_axis(pairs), level, resamples, resamples - len(draws))
 
 
 def _indices(capacity: Capacity) -> np.ndarray:

@@ -107,7 +107,7 @@ class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
 
         Each resample learns its own scales and capacity, with the fitted directions. What cross-validation chose serves
         prediction and would pull the intervals towards 0, so an automatic alpha is divided by 16, and an automatic k is
-        at least 2. Each interval is widened, if need be, to hold the estimate.
+        at least 2. Each interval spans the percentile interval, the basic interval and the estimate.
         """
         numbers = self._numbers(X)
         if not hasattr(self, "model_") and self._edited:

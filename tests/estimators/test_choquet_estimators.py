@@ -220,11 +220,12 @@ def test_the_scale_of_small_weights_does_not_matter():
 
 def test_bootstrap_intervals_cover_the_truth(fitted):
     found = fitted.bootstrap(X, Y, resamples=25, level=0.99)
-    shapley, pair = found.shapley, found.interaction.loc["income", "debt"]
+    table = pd.concat([found.shapley, found.interaction])
+    truth = np.array([0.45, 0.35, 0.2, 0.5, 0.0, 0.0])
 
-    assert TRUE.shapley().between(shapley.low, shapley.high).sum() >= 2  # 25 resamples hold each 9 times in 10
-    assert (shapley.high - shapley.low).between(0.04, 0.25).all()
-    assert 0.1 < pair.low < 0.5 < pair.high
+    assert ((table.low < truth) & (truth < table.high)).sum() >= 5  # so few resamples miss about one in ten
+    assert (found.shapley.high - found.shapley.low).between(0.04, 0.25).all()
+    assert found.interaction.low["income", "debt"] > 0.1
 
 
 @pytest.mark.parametrize(
