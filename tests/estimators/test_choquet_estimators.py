@@ -218,12 +218,13 @@ def test_the_scale_of_small_weights_does_not_matter():
     )
 
 
-def test_bootstrap_intervals_cover_the_truth(fitted):
+def test_bootstrap_intervals_hold_the_unpenalised_fit_on_the_true_scales(fitted):
     found = fitted.bootstrap(X, Y, resamples=25, level=0.99)
     table = pd.concat([found.shapley, found.interaction])
-    truth = np.array([0.45, 0.35, 0.2, 0.5, 0.0, 0.0])
+    oracle = co.choquistic(UNIT, Y, alpha=0).solve()["mu"]
+    indices = np.concatenate([oracle.shapley(), oracle.interactions(2)])
 
-    assert ((table.low < truth) & (truth < table.high)).sum() >= 5  # so few resamples miss about one in ten
+    assert ((table.low < indices) & (indices < table.high)).all()
     assert (found.shapley.high - found.shapley.low).between(0.04, 0.25).all()
     assert found.interaction.low["income", "debt"] > 0.1
 
