@@ -78,6 +78,8 @@ class Solution:
     message: str = ""
     memory: Any = None
     """Whatever the solver wants back in the next `Start`, such as a basis. It is never pickled."""
+    bound_from_duals: bool = False
+    """`bound` comes from `dual_bound` and not from branching, so a large big-M does not make it unreliable."""
 
 
 @dataclass(frozen=True, eq=False)

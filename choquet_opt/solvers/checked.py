@@ -105,7 +105,7 @@ def _integer(solver: Solver, program: Program, settings: Settings, solution: Sol
     objective = math.inf if solution.x is None else program.objective(solution.x)
     if math.isnan(solution.bound) or solution.bound > objective + tolerance * max(1.0, abs(objective)):
         doubt = "the solver's bound was above a feasible point"
-    elif solution.bound > -math.inf and (size := leverage(program)) > MAX_LEVERAGE:
+    elif solution.bound > -math.inf and not solution.bound_from_duals and (size := leverage(program)) > MAX_LEVERAGE:
         doubt = f"the solver's bound is not reliable with a big-M that acts like {size:.0e}: use a smaller one"
     else:
         return solution

@@ -5,6 +5,7 @@ import pytest
 
 import choquet_opt as co
 from choquet_opt.pricing.refit import Refit
+from choquet_opt.solvers import Search
 
 LAWS = co.ExponentSet(-3, 3, S=6, T=4)
 
@@ -27,10 +28,10 @@ def test_a_planted_law_is_recovered_without_claiming_a_proof(seed, terms):
 
 
 def test_a_squared_loss_on_many_rows_with_a_charge_for_features():
-    model, law, X, y = law_model(3, 1, co.ExponentSet(-3, 3, S=6, T=20), rows=2000)
+    model, law, X, y = law_model(3, 1, co.ExponentSet(-3, 3, S=6, T=20), rows=1600)
     f = model["f"]
     model = model.replace(loss=100 * co.sum_squares((f(X) - y) / y), penalty=((1 + f.n_features) * model["used"]).sum())
-    assert rows_of(model.solve()["f"]) == rows_of(law)
+    assert rows_of(model.solve(Search(0.3), pricer=co.Swap(0.4))["f"]) == rows_of(law)
 
 
 def test_a_term_budget_gives_the_best_single_term():

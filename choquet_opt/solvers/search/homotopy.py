@@ -10,8 +10,12 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.solvers.search.forecast import Forecast
 from choquet_opt.solvers.search.restriction import Fit
 
-Q = dict(convex=0.3, steps=24, eps=0.05, mu=0.02, prune=0.02, ramp=14)
+_FIRST_MU, _LAST_MU = 0.3, 0.02
+"""In charges: the barrier parameter at which bending starts, and that at which it then stays."""
+_RAMP, _BENT_STEPS = 14, 24
 _STEPS = 60
+_POLISHED_TERMS = 60
+"""With more terms than this, steps towards the fit are cheaper than the pivots that they save."""
 
 
 class Homotopy:
@@ -51,12 +55,9 @@ class Homotopy:
             np.maximum(high, low + 1e-100)[real],
         )
         self.x = np.clip(0.0, lower, upper)
-        self.mu = (
-            float(np.median(np.abs(self._excess()[1] * (self.high - self.low))[self.entry < height])) + charges.mean()
-            if (self.entry < height).any()
-            else charges.mean()
-        )
         excess, half = self._excess()[1], (self.high - self.low) / 2
+        on_rows = np.abs(2 * half * excess)[self.entry < height]
+        self.mu = charges.mean() + (np.median(on_rows) if len(on_rows) else 0.0)
         self.over = (excess + self.mu / half + np.hypot(excess, self.mu / half)) / 2
         self.under = (-excess + self.mu / half + np.hypot(excess, self.mu / half)) / 2
         self.y = self.low + 2 * half * self.over / (self.over + self.under)
@@ -65,17 +66,38 @@ class Homotopy:
         """The terms that are left, with a rough point. A greater `strength` leaves fewer."""
         bent, charge = 0, self.charges.mean()
         for _ in range(_STEPS):
-            if bent > Q["steps"] or deadline.expired or not len(self.terms) or not self._step(Q["mu"] * charge):
+            if bent > _BENT_STEPS or deadline.expired or not len(self.terms) or not self._step(_LAST_MU * charge):
                 break
-            if bent or self.mu < Q["convex"] * charge:
+            if bent or self.mu < _FIRST_MU * charge:
                 bent += 1
-                self._bend(strength, min(1.0, bent / Q["ramp"]))
+                self._bend(strength, min(1.0, bent / _RAMP))
+        if len(self.terms) > _POLISHED_TERMS:
+            self._polish(deadline)
         structure, count = self.forecast.structure, len(self.terms)
         x, weights = np.zeros(len(structure.continuous.cost)), np.nan_to_num(self.x[:count])
         x[structure.minus[self.terms]] = np.maximum(-weights, 0.0)
         x[structure.plus[self.terms]] = np.where(structure.paired[self.terms], np.maximum(weights, 0.0), weights)
         x[self.forecast.rest] = np.nan_to_num(self.x[count:])
         return Fit(self.terms, np.inf, x)
+
+    def _polish(self, deadline: Deadline) -> None:
+        """Solve the fit over the terms that are left, with no charge on their weights."""
+        up, down = self.forecast.cost_up[self.terms], self.forecast.cost_down[self.terms]
+        for name in ("entry", "side", "low", "high", "y", "over", "under"):
+            setattr(self, name, getattr(self, name)[len(self.terms) :])
+        self.cost[: len(self.terms)] = np.where(self.x[: len(self.terms)] > 0, up, -down)
+        for _ in range(_STEPS // 3):
+            if self.mu < 1e-8 * self.charges.mean() or deadline.expired or not self._step(0.0):
+                break
+
+    def _reprice(self, rate: Vector) -> Vector:
+        """Give each weight this cost per unit. Its multiplier keeps its place in [0, 1], which is returned."""
+        count, forecast = len(self.terms), self.forecast
+        place = ((self.y - self.low) / (self.high - self.low))[:count]
+        self.low[:count] = -rate - forecast.cost_down[self.terms]
+        self.high[:count] = np.maximum(rate + forecast.cost_up[self.terms], self.low[:count] + 1e-100)
+        self.y[:count] = self.low[:count] + place * (self.high - self.low)[:count]
+        return place
 
     def _excess(self) -> tuple[Vector, Vector]:
         values = self.matrix @ self.x + self.forecast.offset
@@ -124,18 +146,12 @@ class Homotopy:
 
     def _bend(self, strength: float, share: float) -> None:
         """Move each weight's cost `share` of the way to the slope of the logarithm, and let the vanished ones go."""
-        count, forecast = len(self.terms), self.forecast
+        count = len(self.terms)
         size = np.abs(self.x[:count])
         typical = size @ size / (size.sum() + 1e-100) + 1e-100
-        rate = self.charges * self.caps ** (share - 1) * (strength / (size + Q["eps"] * typical)) ** share
-        place = ((self.y - self.low) / (self.high - self.low))[:count]
-        self.low[:count], self.high[:count] = (
-            -rate - forecast.cost_down[self.terms],
-            rate + forecast.cost_up[self.terms],
-        )
-        self.high[:count] = np.maximum(self.high[:count], self.low[:count] + 1e-100)
-        self.y[:count] = self.low[:count] + place * (self.high - self.low)[:count]
-        stays = (size > Q["prune"] * typical) | (np.abs(place - 0.5) > 0.4)
+        rate = self.charges * self.caps ** (share - 1) * (strength / (size + 0.05 * typical)) ** share
+        place = self._reprice(rate)
+        stays = (size > 0.02 * typical) | (np.abs(place - 0.5) > 0.4)
         if not stays.all():
             kept = np.concatenate(
                 [np.ones(len(self.matrix), dtype=bool), stays, np.ones(len(self.x) - count, dtype=bool)]

@@ -87,6 +87,13 @@ class Proof:
         logic, room = self.walk.logic, self.target - self.floor
         level = np.empty((1, 0), dtype=int)
         costs, violations = logic.judge(level)
+        dearest = logic.term_costs.max()
+        if (
+            not logic.size
+            and dearest > 0
+            and math.comb(self.size, int(np.clip(room / dearest, 0, self.size // 2))) > MAX_SETS
+        ):
+            return None
         levels, count = [], 0
         while len(level):
             allowed = (violations == 0) & (costs < room)
@@ -95,7 +102,7 @@ class Proof:
                 break
             if level.shape[1] >= logic.most_terms:
                 break
-            if len(level) * self.size > 10 * MAX_SETS or self.walk.deadline.expired:
+            if len(level) * self.size > 4 * MAX_SETS or self.walk.deadline.expired:
                 return None
             costs, violations = logic.judge_with_each_term(level)
             grows = np.arange(self.size) > level.max(axis=1, initial=-1)[:, None]

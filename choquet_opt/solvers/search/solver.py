@@ -28,8 +28,8 @@ _WORK = 1_000_000.0
 _PATIENCE = 600
 _SHORT = 0.08
 """The share of the patience that comes before a proof. A round of generation gets no more."""
-_USUAL_ROWS = 1000
-"""The work allowed grows in proportion past this many rows, or this many rows and terms."""
+_USUAL_ROWS, _USUAL_ENTRIES = 1000, 3_000_000
+"""The work allowed grows in proportion past this many rows, or rows × terms."""
 
 
 @dataclass(frozen=True)
@@ -91,15 +91,16 @@ class Search:
         status = Status.LIMIT if stopped else Status.CONVERGED
         if math.isfinite(bound) and bound >= walk.best.objective - settings.tol * max(1.0, abs(walk.best.objective)):
             status = Status.CONVERGED if softened else Status.OPTIMAL
-        return Solution(status, x, duals, fit.slopes or None, bound, walk.restriction.iterations)
+        return Solution(status, x, duals, fit.slopes or None, bound, walk.restriction.iterations, bound_from_duals=True)
 
     def _improve(self, walk: Walk, settings: Settings, start: Start | None) -> float:
         """Search, and return a bound. A short search comes before the proof, which may spare the long one."""
         effects = walk.forecast.effects
-        work = self.effort * _WORK * max(1.0, len(effects) / _USUAL_ROWS, effects.size / _USUAL_ROWS**2)
-        walk.allow(work, _SHORT * self.effort * _PATIENCE)
+        work = self.effort * _WORK * max(1.0, len(effects) / _USUAL_ROWS, effects.size / _USUAL_ENTRIES)
         if start is not None and start.solution.x is not None:
+            walk.allow(work / 2, math.inf)
             _resume(walk, start)
+        walk.begin()
         walk.allow(work, _SHORT * self.effort * _PATIENCE)
         walk.run()
         if settings.priced:

@@ -13,22 +13,13 @@ from choquet_opt.solvers.search.homotopy import Homotopy
 from choquet_opt.solvers.search.logic import Logic
 from choquet_opt.solvers.search.restriction import Fit, Restriction
 
-P = dict(
-    tries=3,
-    mix=0,
-    db=0,
-    lo=0.6,
-    hi=2.0,
-    kick=3,
-    T=0.3,
-    g=0.25,
-    leap=0.3,
-    many=8,
-    best=3,
-    wide=1.0,
-    drop=0.6,
-    spread=0.2,
-)
+_TRIES, _HARDER = 3, 9
+"""Failed moves that end a descent: an ordinary one, and one from the best set or with fewer terms."""
+_MANY_TERMS = 8
+_STRENGTH = 0.3
+_SWAP_DOUBT = 0.3
+"""Charges added to a swap's forecast, since the best of so many is mostly luck."""
+_TEMPERATURE = 0.3
 _LEAP_ENTRIES = 1e9
 """Rows × terms² past which a leap looks at only part of the pool."""
 
@@ -56,7 +47,7 @@ class Walk:
         self.seen: set[bytes] = set()
         self.best = Choice(math.inf, math.inf, Fit(np.arange(0), math.inf))
         self.limit, self.patience, self.idle = math.inf, math.inf, 0
-        self.has_leapt = False
+        self.first_leap: Choice | None = None
 
     @property
     def spent(self) -> bool:
@@ -85,21 +76,29 @@ class Walk:
             self.best, self.idle = choice, 0
         return choice
 
+    def begin(self) -> None:
+        """Reach a first local optimum or, once many terms pay, leap to a large set. Only the deadline stops this."""
+        self.allow(math.inf, math.inf)
+        home = self.descend(self.best, until_size=_MANY_TERMS)
+        if len(home.fit.terms) >= _MANY_TERMS and not self.spent:
+            self.first_leap = self._leap(home, self.size, _STRENGTH)
+
     def run(self) -> None:
-        home = self.descend(self.best, until_size=math.inf if self.has_leapt else P["many"])
-        if len(home.fit.terms) >= P["many"] and not self.has_leapt:
-            self.has_leapt = True
-            found = self.descend(self._leap(home, self.size, P["g"]))
-            home = self.descend(found if found.beats(home) else home)
+        if self.first_leap is not None:
+            self.descend(self.first_leap)
+        home, self.first_leap = self.descend(self.best), None
         while not self.spent:
             found = self.descend(*self._kicked(home))
-            if found.beats(home, P["T"] * self.logic.term_costs.mean() * self.rng.exponential()):
+            if found.beats(home, _TEMPERATURE * self.forecast.charge * self.rng.exponential()):
                 home = found
 
     def descend(self, choice: Choice, barred: Indices | None = None, until_size: float = math.inf) -> Choice:
-        """Take improving moves while there are any. The `barred` terms may come back only once the others are spent."""
+        """Take improving moves while there are any.
+
+        With `barred`, the set at first may neither grow nor take those terms, so that swaps make up for their loss.
+        """
         while choice.fit.x is not None and len(choice.fit.terms) < until_size and not self.spent:
-            moves = self._moves(choice, P["tries"] * (P["best"] if choice is self.best else 1), barred)
+            moves = self._moves(choice, _HARDER if choice is self.best or barred is not None else _TRIES, barred)
             cutoff = math.inf if choice.violation else choice.objective
             tried = (self.visit(terms, choice.fit, cutoff) for terms in moves if not self.spent)
             better = next((other for other in tried if other.beats(choice)), None)
@@ -126,9 +125,11 @@ class Walk:
             rank[choice.fit.terms] = -1
             terms = np.sort(np.argsort(rank)[:size])
         charges = self.logic.charges(choice.fit.terms)[terms]
-        charges *= np.exp(P["spread"] * self.rng.standard_normal(len(terms))) if size < self.size else 1.0
+        charges *= np.exp(0.3 * self.rng.standard_normal(len(terms))) if size < self.size else 1.0
+        if not (allowed := np.isfinite(charges)).any():
+            return choice
         with np.errstate(all="ignore"):
-            homotopy = Homotopy(self.forecast, terms[np.isfinite(charges)], charges[np.isfinite(charges)])
+            homotopy = Homotopy(self.forecast, terms[allowed], charges[allowed])
             near = homotopy.run(strength, self.deadline)
         self.restriction.work += homotopy.work
         return self.visit(near.terms, near)
@@ -137,11 +138,12 @@ class Walk:
         """A set some way off, and the terms that it must at first do without."""
         terms, rng = choice.fit.terms, self.rng
         self.idle += 1
-        if len(terms) >= P["many"] and rng.random() < P["leap"]:
-            return self._leap(choice, int(len(terms) * (1 + P["wide"]) + 30), P["g"] * rng.uniform(0.7, 1.5)), None
-        count = rng.integers(1, P["kick"] + 1)
-        if len(terms) and rng.random() < P["drop"]:
-            leaving = rng.permutation(terms)[:count]
+        if len(terms) >= _MANY_TERMS and rng.random() < 0.25:
+            return self._leap(choice, 2 * len(terms) + 30, _STRENGTH * rng.uniform(0.7, 1.5)), None
+        count = min(rng.geometric(0.7), 4)
+        if len(terms) and rng.random() < 0.8:
+            harm = 1 + np.argsort(np.argsort(self.changes(choice.fit, 1.0)[:-1, -1]))
+            leaving = terms[np.argsort(harm * rng.exponential(size=len(terms)))[:count]]
             if len(sharing := self.logic.sharing_a_follower(leaving[0], rng)) and rng.random() < 0.5:
                 leaving = sharing
             return self.visit(np.setdiff1d(terms, leaving), choice.fit), leaving
@@ -157,7 +159,7 @@ class Walk:
     def _moves(self, choice: Choice, count: int, barred: Indices | None) -> list[Indices]:
         """Up to `count` unseen neighbours, the most promising first."""
         terms = choice.fit.terms
-        change = self.changes(choice.fit, P["lo"] * (P["hi"] / P["lo"]) ** self.rng.random())
+        change = self.changes(choice.fit, 0.5 * 4 ** self.rng.random())
         bases = np.tile(terms, (len(terms) + 1, 1))
         np.fill_diagonal(bases, -1)
         costs, violations = self.logic.judge_with_each_term(bases)
@@ -167,12 +169,9 @@ class Walk:
         change[:, :-1] += costs + penalty * violations
         change[:, -1] += cost + penalty * violation
         change[:, terms], change[-1, -1] = np.inf, np.inf
+        change[:-1, :-1] += _SWAP_DOUBT * self.forecast.charge
         if barred is not None:
-            change[:, barred] = np.inf
-        if P["mix"]:
-            change[:-1, :-1] += P["mix"] * self.logic.term_costs.mean()
-        if P["db"]:
-            change[:-1, -1] -= P["db"] * self.logic.term_costs.mean()
+            change[:, barred], change[-1] = np.inf, np.inf
         flat = change.ravel()
         best = np.argpartition(flat, min(8 * count, len(flat) - 1))[: 8 * count]
         moves: list[Indices] = []
