@@ -42,8 +42,6 @@ class Swap:
             raise DataError(f"effort must be a positive number, got {self.effort!r}")
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
-        from choquet_opt.core.threads import one_blas_thread
-
         grid, exchange = exponent_grid(problem, self.name), problem.exchange
         if exchange is None:
             raise UnsupportedModelError(
@@ -53,12 +51,14 @@ class Swap:
             return Priced(problem.known[:0])
         lower = 0.0 if math.isinf(problem.cost_down.low) else -exchange.cap
         upper = 0.0 if math.isinf(problem.cost_up.low) else exchange.cap
-        with one_blas_thread(), np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
             whole = Refit(exchange, grid, lower, upper, deadline)
             search = _Search(Refit(exchange.sampled(_SAMPLE_ROWS, rng), grid, lower, upper, deadline), self.effort, rng)
             present = problem.known[problem.weights != 0]
-            search.run(present[rng.permutation(len(present))])
-            offers = [_Search(whole, self.effort, rng).on_grid(sets.exponents[0]) for sets in search.finalists()]
+            is_first = len(problem.known) <= len(problem.family.initial())
+            search.run(present[rng.permutation(len(present))], afresh=is_first or not len(present))
+            rounding = _Search(whole, self.effort, rng)
+            offers = [rounding.on_grid(sets.exponents[0], search.gain) for sets in search.finalists()]
             offers.sort(key=lambda offer: offer[0])
             terms = [terms for _, terms in offers] + [search.spare_terms(present)]
         return Priced(distinct(np.concatenate(terms)))
@@ -73,14 +73,20 @@ class _Search:
         self.empty = refit.weighted(np.empty((1, 0, self.features)), self.exchange.offset, _SMOOTH, 6)
         self.best = {0: self.empty}
         self.charge = max(self.exchange.charge.low, 0.0)
-        self.gain = max(2e-3 * self.charge, 1e-9 * self.empty.loss[0])
-        """A smaller fall in the loss is not worth another step."""
         limits = [limit / data.low for data, limit in self.exchange.budgets if data.low > 0]
         self.most = int(min([1e9, *limits]) + 1e-9)
 
-    def run(self, present: Terms) -> None:
-        self._grow(0, _FRESH_TERMS)
-        if len(present) and (len(present) <= self._leader() + 1 or self._leader() >= _FRESH_TERMS - 1):
+    @property
+    def gain(self) -> float:
+        """A smaller fall in the loss is not worth another step."""
+        least = min(sets.loss[0] for sets in self.best.values())
+        return max(2e-3 * self.charge, 5e-5 * least, 1e-9 * self.empty.loss[0])
+
+    def run(self, present: Terms, afresh: bool) -> None:
+        """Improve on the `present` terms and, if `afresh`, on sets built up from nothing."""
+        if afresh:
+            self._grow(0, _FRESH_TERMS)
+        if not afresh or (len(present) and self._leader() >= _FRESH_TERMS - 1):
             self._keep(self._fitted(present[None], self.empty.values))
             self._grow(len(present), len(present) + 3)
         size = self._leader()
@@ -88,25 +94,23 @@ class _Search:
             if changed + 1 in self.best and changed > 0:
                 self._keep(self._without_one(self.best[changed + 1]))
             for _ in range(2):
-                if changed not in self.best or changed < 1 or not self._replace(changed):
+                if changed not in self.best or not 0 < changed <= self.most or not self._replace(changed):
                     break
 
     def finalists(self) -> list[Sets]:
-        sizes = sorted((size for size in self.best if size), key=self._objective)[:3]
+        sizes = sorted((size for size in self.best if 0 < size <= self.most), key=self._objective)[:3]
         return [
             self.best[size] for size in sizes if self._objective(size) <= self._objective(sizes[0]) + 2 * self.charge
         ]
 
-    def on_grid(self, exponents: Matrix) -> tuple[float, Terms]:
+    def on_grid(self, exponents: Matrix, gain: float) -> tuple[float, Terms]:
         """Members of the exponent set near these terms, and their objective.
 
         Exponents are rounded a few at a time, the nearest first, and the rest make up for them. Some attempts first
         zero the small exponents, which pays where the charge grows with a term's features.
         """
         refit, T = self.refit, self.grid.T
-        start = refit.improved(
-            refit.weighted(exponents[None], self.empty.values, _SMOOTH, 8), False, _SHARP, 10, self.gain
-        )
+        start = refit.improved(refit.weighted(exponents[None], self.empty.values, _SMOOTH, 8), False, _SHARP, 10, gain)
         exponents = start.exponents[0]
         floors = np.array([0.0, 0.02, 0.05, 0.1, 0.2, 0.35])[: self._batch(len(exponents), 6)]
         frozen = (np.abs(exponents) < floors[:, None, None] * np.abs(exponents).max(axis=1, keepdims=True)) & (
@@ -114,7 +118,7 @@ class _Search:
         )
         points, values = np.where(frozen, 0.0, exponents), start.values
         for share in (0.4, 0.6, 0.75, 0.9, 1.0):
-            sets = refit.improved(refit.weighted(points, values, _SHARP, 1), frozen, _SHARP, 4, self.gain)
+            sets = refit.improved(refit.weighted(points, values, _SHARP, 1), frozen, _SHARP, 4, gain)
             rounded = self.grid.round(sets.exponents.reshape(-1, self.features)).reshape(points.shape)
             miss = np.where(frozen, 0.0, np.abs(sets.exponents - rounded) * T)
             frozen = miss <= np.quantile(miss, share, axis=(1, 2), keepdims=True)
@@ -122,7 +126,7 @@ class _Search:
         best = self._cheapest(refit.weighted(rounded, values, _SHARP, 3))
         for _ in range(4):
             moved = self._cheapest(refit.weighted(self._neighbours(best.exponents[0]), best.values, _SHARP, 2))
-            if not self._objectives(moved)[0] < self._objectives(best)[0] - self.gain or refit.deadline.expired:
+            if not self._objectives(moved)[0] < self._objectives(best)[0] - gain or refit.deadline.expired:
                 break
             best = moved
         return float(self._objectives(best)[0]), best.exponents[0]

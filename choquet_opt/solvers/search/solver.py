@@ -56,13 +56,10 @@ class Search:
         return replace(Newton().capabilities, integers=True, fixed_duals=True)
 
     def solve(self, program: Program, settings: Settings, start: Start | None = None) -> Solution:
-        from choquet_opt.core.threads import one_blas_thread
-
         if not program.integer.any():
             return continuous_solver(bool(program.curves)).solve(program, settings, start)
         try:
-            with one_blas_thread():
-                return self._search(Structure.of(program), settings, start)
+            return self._search(Structure.of(program), settings, start)
         except Unusable as reason:
             return _hand_over(program, settings, start, str(reason))
 

@@ -112,7 +112,7 @@ def test_a_row_that_mixes_binaries_and_slacks_is_handed_over_openly():
     model = co.sc0(X, y, exponents=pool, big_m=5)
     model = model.add(mixed=model["slack"].sum() + 3 * model["used"].sum() <= 40)
     result = model.solve()
-    assert "handed to highs" in result.outcome.message
+    assert "handed to highs" in result.message
     assert result.objective == pytest.approx(model.solve("cbc").objective, rel=1e-5)
 
 
@@ -145,7 +145,7 @@ def test_many_terms_beat_the_rounded_relaxation_and_repeat_with_the_seed(bupa):
 def test_the_answer_starts_a_mip_solver(bupa, solver):
     model = co.sc0(*bupa, C=0.1, big_m=50, exponents=co.ExponentSet(T=2))
     found = model.solve(QUICK)
-    assert model.solve(solver, start=found, tol=0.6).objective <= found.objective + 1e-6
+    assert model.solve(solver, start=found, tol=0.6, time_limit=1).objective <= found.objective + 1e-6
 
 
 def test_a_start_is_never_lost_and_a_deadline_is_reported(bupa):
