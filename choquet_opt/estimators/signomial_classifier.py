@@ -46,8 +46,8 @@ class SignomialClassifier(ClassifierMixin, SignomialEstimator):
     """
 
     _BUILT_IN = MappingProxyType({"l1": sscr, "l0": sc0})
-    _EXPONENTS = ExponentSet()
-    _BIG_M = 100.0
+    _EXPONENTS = (ExponentSet(),)
+    _BIG_M = 1.25
 
     def __init__(
         self,
@@ -117,10 +117,16 @@ class _OneAgainstRest:
 
     def losses(self, outputs: Matrix, rows: Rows) -> Vector:
         signs = np.column_stack([2 * part.y - 1 for part in self.parts(rows)])
-        return np.clip(1 - signs * outputs, 0, 2).mean(axis=1)
+        return np.maximum(1 - signs * outputs, 0).mean(axis=1)
 
     def score(self, outputs: Matrix, rows: Rows) -> float:
         return float(np.average(_decided(outputs) == rows.y, weights=rows.weights))
+
+    def constant(self, part: Rows) -> float:
+        return 1.0 if np.average(part.y, weights=part.weights) > 0.5 else -1.0
+
+    def price(self, loss: float) -> float:
+        return 0.1
 
 
 def _decided(outputs: Matrix) -> Indices:

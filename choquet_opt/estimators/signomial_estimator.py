@@ -2,6 +2,7 @@
 
 import copy
 import math
+import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.core.arrays import Matrix
@@ -18,13 +20,16 @@ from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.columns import Column
 from choquet_opt.estimators.plain import common_from_dict, common_to_dict
 from choquet_opt.estimators.rows import Rows, folds
-from choquet_opt.estimators.signomial_path import Path, Task
+from choquet_opt.estimators.signomial_path import Path, Task, Trial, solved
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
-from choquet_opt.estimators.signomial_units import Units, encoded, feature_names
+from choquet_opt.estimators.signomial_units import Units, encoded, feature_names, least_spread
 from choquet_opt.estimators.solving import Formulation, Solving, report
 from choquet_opt.estimators.tables import prediction_table, training_table
 from choquet_opt.modeling import Model, Result
 from choquet_opt.signomial import ExponentSet, Signomial
+
+MAX_PATH_ROWS = 5000
+_TAME_LOG = math.log(100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,8 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
     cv: Any
 
     _BUILT_IN: Mapping[str, Callable[..., Model]]
-    _EXPONENTS: ExponentSet
+    _EXPONENTS: tuple[ExponentSet, ...]
+    """Nested sets. L0 searches the widest, and L1 a narrower one where that serves it better."""
     _BIG_M: float
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
@@ -78,29 +84,26 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         rows, task, scale, offset = self._rows(encoded(columns, table), y, sample_weight, extras)
         units = Units.of(rows.X, rows.weights)
         rows = replace(rows, X=units(rows.X))
-        path = Path(self._problem(names), task, rows, folds(rows, self.cv, solving.rng()), solving)
-        total = rows.weights.sum()
-        if self.C != "auto":
-            best = path.fit(Setting(self.C, self.max_terms))
-        elif self.penalty == "l0":
-            best = path.walk([Setting(300 / total, k) for k in range(1, (self.max_terms or 5) + 1)])
-        else:
-            best = path.walk([Setting(10 * 2.5**k / total, self.max_terms) for k in range(9)])
-        for result in best.results:
+        problem = self._problem(names, rows)
+        if "groups" in extras and hasattr(self.cv, "split") and not problem.formulation.accepts("groups"):
+            problem = replace(problem, withheld=("groups",))
+        final, others = self._search(problem, task, rows, solving)
+        for result in final.results:
             report(result)
-        front = {trial.n_terms: trial for trial in [*sorted(path.trials, key=lambda t: -t.loss), best]}
-        self._layout = columns
-        self._front = [
-            Entry(
-                [units.restore(signomial_of(r), names, scale, offset) for r in t.results],
-                t.setting.C,
-                t.score,
-                t.loss,
-                t.results,
-            )
-            for _, t in sorted(front.items())
-        ]
-        self._chosen = sorted(front).index(best.n_terms)
+
+        def entry(trial: Trial) -> Entry:
+            found = [
+                signomial_of(result) if result.has_solution else self._constant(task, part)
+                for result, part in zip(trial.results, task.parts(rows), strict=True)
+            ]
+            signomials = [units.restore(f, names, scale, offset) for f in found]
+            C = problem.formulation.fixed.get("C", trial.setting.C)
+            loss = trial.loss * self._loss_unit(scale)
+            return Entry(signomials, None if C is None else float(C), trial.score, loss, trial.results)
+
+        entries = [entry(trial) for trial in [*sorted(others, key=lambda trial: -trial.loss), final]]
+        front = dict(sorted({found.n_terms: found for found in entries}.items()))
+        self._layout, self._front, self._chosen = columns, list(front.values()), list(front).index(entries[-1].n_terms)
         return self
 
     @property
@@ -205,12 +208,54 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and self.max_terms >= 1):
             raise DataError(f"max_terms must be None or a whole number from 1 up, got {self.max_terms!r}")
 
-    def _problem(self, names: list[str]) -> Problem:
+    def _problem(self, names: list[str], rows: Rows) -> Problem:
+        """A formulation's own default stands, unless it is the one that the built-in formulations spell out."""
         function = self._BUILT_IN[self.penalty] if self.formulation is None else self.formulation
-        formulation = Formulation(function, self.formulation_params)
-        defaults = {"exponents": self._EXPONENTS, "big_m": self._BIG_M}
-        parameters = {k: v for k, v in defaults.items() if formulation.names(k) and k not in formulation.fixed}
-        return Problem(formulation, names, parameters | self._options(), self.positive, self.formulation is None)
+        formulation, options = Formulation(function, self.formulation_params), self._options()
+        if twice := formulation.fixed.keys() & {*options, *([] if self.C == "auto" else ["C"])}:
+            raise DataError(f"{min(twice)} is set both on the estimator and for the formulation; keep one")
+        big_m = self._BIG_M / least_spread(rows.X, rows.weights)
+        for name, value, usual in (("exponents", self._EXPONENTS[-1], ExponentSet()), ("big_m", big_m, None)):
+            if formulation.names(name) and name not in formulation.fixed:
+                own = formulation.default(name, None)
+                if own is None or (isinstance(own, ExponentSet) and own == usual):
+                    options.setdefault(name, value)
+        return Problem(formulation, names, options, self.positive, self.formulation is None)
+
+    def _search(self, problem: Problem, task: Task, rows: Rows, solving: Solving) -> tuple[Trial, list[Trial]]:
+        """The fit on all rows, and the path's other trials."""
+        formulation = problem.formulation
+        tune_C = formulation.accepts("C") and "C" not in formulation.fixed
+        rng = solving.rng()
+        sample = rows.sample(MAX_PATH_ROWS, rng)
+        counts_terms = problem.counts_terms(task.parts(sample)[0], 1.0 if tune_C else None)
+        is_ours = problem.parameters.get("exponents") is self._EXPONENTS[-1] and len(self._EXPONENTS) > 1
+        nested = self._EXPONENTS if is_ours and not counts_terms else ()
+        if nested:
+            reach = np.abs(np.log(rows.X)).max()
+            tame = [nested[0], *(wider for wider in nested if wider.S * reach <= _TAME_LOG)][-1]
+            problem = replace(problem, parameters={**problem.parameters, "exponents": tame})
+        if self.C != "auto" or "C" in formulation.fixed or not (tune_C or counts_terms):
+            setting = Setting(None if self.C == "auto" else float(self.C), self.max_terms)
+            return solved(problem, task, rows, setting, solving), []
+        problem = replace(problem, charges_exponents=counts_terms and tune_C)
+        path = Path(problem, task, sample, folds(sample, self.cv, rng), solving.share(0.7))
+        best = path.along_terms(self.max_terms, tune_C) if counts_terms else path.along_weights(nested, self.max_terms)
+        if path.is_cut_short:
+            message = "cross-validation stopped short, so a richer formula may be better. Raise time_limit, or set C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        final = solved(path.problem, task, rows, best.setting, solving, best.results if best.is_solved else ())
+        if best.is_solved and not final.is_solved and solving.deadline.expired:
+            final = best
+        others = [trial for trial in path.trials if trial.losses is not best.losses]
+        return replace(best, results=final.results), others
+
+    def _constant(self, task: Task, part: Rows) -> Signomial:
+        """What stands in when time ran out before any point was found."""
+        return Signomial(np.empty((0, part.X.shape[1])), np.empty(0), task.constant(part) * self.fit_intercept)
+
+    def _loss_unit(self, scale: float) -> float:
+        return scale
 
     def _numbers(self, X: Any) -> Matrix:
         check_is_fitted(self)

@@ -1,6 +1,8 @@
-"""Walks from the simplest signomial to richer ones, and scores each on held-out rows."""
+"""Walks from the simplest signomial to richer ones, each started from the last, and scores them on held-out rows."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -9,10 +11,23 @@ from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.rows import Rows, Split
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
+from choquet_opt.estimators.signomial_units import least_spread
 from choquet_opt.estimators.solving import Solving
 from choquet_opt.modeling import Result
+from choquet_opt.signomial import ExponentSet
 
-LEAST_GAIN = 0.01
+USUAL_C = 160.0
+"""Times the total weight, this C suits most noisy data."""
+C_STEP = 2.5
+MANY_TERMS = 60
+"""The L1 path ends once it has passed this many."""
+MAX_BUDGET = 10
+"""Without `max_terms`, the most terms that the L0 path tries."""
+_ALWAYS_SCORED = 5
+_C_STEPS = range(-3, 11)
+_LEAST_GAIN, _C_GAIN, _CLEAR_GAIN = 0.005, 0.02, 0.08
+"""Shares of the held-out loss."""
+_WEIGHTS_TOL, _TERMS_TOL = 0.01, 0.1
 
 
 class Task(Protocol):
@@ -22,68 +37,182 @@ class Task(Protocol):
     def losses(self, outputs: Matrix, rows: Rows) -> Vector:
         """By row, given a column of outputs for each signomial."""
 
-    def score(self, outputs: Matrix, rows: Rows) -> float: ...
+    def score(self, outputs: Matrix, rows: Rows) -> float:
+        """The figure that the front shows."""
+
+    def constant(self, part: Rows) -> float:
+        """The best signomial without a term."""
+
+    def price(self, loss: float) -> float:
+        """The loss that one more weight or exponent must save, where the mean loss is now `loss`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A setting's results on all rows, one per signomial, and its losses and score on held-out rows."""
+    """A setting's results, one per signomial, and how the same setting did on held-out rows."""
 
     setting: Setting
     results: list[Result]
     losses: Vector | None = None
-    loss: float = np.nan
-    score: float = np.nan
+    loss: float = math.nan
+    score: float = math.nan
 
     @property
     def n_terms(self) -> int:
         return max(signomial_of(result).n_terms for result in self.results)
 
+    @property
+    def is_solved(self) -> bool:
+        return all(result.status in (Status.OPTIMAL, Status.CONVERGED) for result in self.results)
 
-@dataclass
+
+def solved(
+    problem: Problem, task: Task, rows: Rows, setting: Setting, solving: Solving, starts: Sequence[Result] = ()
+) -> Trial:
+    """Each signomial gets an equal share of the time that is left."""
+    parts, results = task.parts(rows), []
+    for number, part in enumerate(parts):
+        start = starts[number] if starts else None
+        results.append(problem.solve(part, setting, solving.share(1 / (len(parts) - number)), start))
+    return Trial(setting, results)
+
+
 class Path:
-    problem: Problem
-    task: Task
-    rows: Rows
-    splits: list[Split]
-    solving: Solving
-    trials: list[Trial] = field(default_factory=list)
-    _last: dict[int, list[Result]] = field(default_factory=dict)
+    """Solves are rough, since they only rank settings. A fold never starts from terms that saw its held-out rows."""
 
-    def fit(self, setting: Setting) -> Trial:
-        return Trial(setting, self._solve(-1, self.rows, setting))
+    def __init__(self, problem: Problem, task: Task, rows: Rows, splits: list[Split], solving: Solving) -> None:
+        self.problem, self.task, self.rows, self.solving = problem, task, rows, solving
+        self.folds = [(rows.take(train), rows.X[test]) for train, test in splits]
+        self.held = rows.take(np.concatenate([np.arange(0), *(test for _, test in splits)]))
+        self.trials: list[Trial] = []
+        self.is_cut_short = False
+        self._starts: dict[int | None, list[Result]] = {}
 
-    def visit(self, setting: Setting) -> Trial:
-        results = self._solve(-1, self.rows, setting)
-        outputs = []
-        for number, (train, test) in enumerate(self.splits):
-            found = self._solve(number, self.rows.take(train), setting)
-            outputs.append(np.column_stack([signomial_of(result)(self.rows.X[test]) for result in found]))
-        held = self.rows.take(np.concatenate([test for _, test in self.splits]))
-        losses = self.task.losses(np.vstack(outputs), held)
-        trial = Trial(
-            setting,
-            results,
-            losses,
-            float(np.average(losses, weights=held.weights)),
-            self.task.score(np.vstack(outputs), held),
-        )
-        self.trials.append(trial)
-        return trial
+    def along_weights(self, nested: Sequence[ExponentSet], max_terms: int | None) -> Trial:
+        """Raise C until the held-out loss has clearly risen, or twice not fallen.
 
-    def walk(self, settings: list[Setting]) -> Trial:
-        best = None
-        for setting in settings:
-            trial = self.visit(setting)
-            if best is None or trial.loss < best.loss * (1 - LEAST_GAIN):
-                best = trial
-            elif best.n_terms and self.trials.index(trial) > self.trials.index(best) + (setting.budget is None):
+        Noise in that loss costs more than tuning gains on small data, so the usual C stands unless clearly beaten.
+        """
+        self.solving = replace(self.solving, tol=self.solving.tol or _WEIGHTS_TOL)
+        usual_C = self._widened(nested, USUAL_C / float(self.rows.weights.sum()))
+        # A column that varies little needs a large weight, and so shows its worth only at a large C.
+        patience = 1 / (8 * least_spread(self.rows.X, self.rows.weights))
+        best, usual, idle = None, None, 0
+        for step in _C_STEPS if self.folds else [0]:
+            trial = self._scored(self._fit(Setting(usual_C * C_STEP**step, None)))
+            if trial.losses is None:
+                best = best or trial
+                break
+            usual = trial if step == 0 else usual
+            if best is None or trial.loss < best.loss * (1 - _C_GAIN):
+                best, idle = trial, 0
+            elif trial.n_terms:
+                idle += 2 if trial.loss > best.loss else 1
+            if (idle >= 2 and C_STEP ** (step + 1) > patience) or trial.n_terms > MANY_TERMS:
                 break
         assert best is not None
-        return best
+        if usual is not None and not self._beats(best, usual, _C_GAIN if best.n_terms < usual.n_terms else _CLEAR_GAIN):
+            best = usual
+        if self.trials and not self.trials[0].n_terms and not self._beats(best, self.trials[0]):
+            best = self.trials[0]
+        return best if max_terms is None else self._within(best, max_terms)
 
-    def _solve(self, key: int, rows: Rows, setting: Setting) -> list[Result]:
-        parts = self.task.parts(rows)
-        starts = self._last.get(key, [None] * len(parts))
-        self._last[key] = [self.problem.solve(p, setting, self.solving, s) for p, s in zip(parts, starts, strict=True)]
-        return self._last[key]
+    def _widened(self, nested: Sequence[ExponentSet], C: float) -> float:
+        """Take each wider exponent set while it clearly pays, and return the usual C for the last one taken.
+
+        A term of high degree is large on some rows and so needs little weight: in a wide set, L1 hardly restrains it.
+        """
+        best, kept = None, (self.problem, C)
+        for exponents in nested if self.folds else ():
+            self.problem = replace(self.problem, parameters={**self.problem.parameters, "exponents": exponents})
+            trial = self._scored(self._fit(Setting(C / exponents.S, None)))
+            if best is not None and (trial.losses is None or not self._beats(trial, best, _CLEAR_GAIN)):
+                break
+            best, kept = trial, (self.problem, C / exponents.S)
+            if trial.losses is None and self.is_cut_short:
+                break
+            best = None if trial.losses is None else best
+        self.problem, self.trials, self._starts = kept[0], [], {}
+        return kept[1]
+
+    def along_terms(self, max_terms: int | None, tune_C: bool) -> Trial:
+        """Allow one more term at a time, while the held-out loss falls by more than its standard error.
+
+        C follows the loss down, so that each weight and exponent is priced against the noise that is left.
+        """
+        self.solving = replace(self.solving, tol=self.solving.tol or _TERMS_TOL)
+        constants = [[self.task.constant(part) for part in self.task.parts(self.rows)]]
+        loss = self._mean_loss(np.repeat(constants, len(self.rows), axis=0))
+        best, last = None, None
+        for budget in range(1, (max_terms or MAX_BUDGET) + 1):
+            C = 1 / (self.task.price(loss) * min(1.0, float(self.rows.weights.mean()))) if tune_C else None
+            trial = self._fit(Setting(C, budget))
+            if not trial.is_solved:
+                if best is None and not self.is_cut_short:  # the constraints may need more terms
+                    continue
+                break
+            if last is not None and trial.n_terms <= last.n_terms and self._is_settled(last, trial):
+                if best is last and trial.n_terms == last.n_terms:
+                    best = self.trials[-1] = replace(
+                        last, setting=Setting(C, last.setting.budget), results=trial.results
+                    )
+                break
+            last = self._scored(trial)
+            if last.losses is None:
+                break
+            loss = self._mean_loss(_outputs(last.results, self.rows.X))
+            if best is None or last.n_terms <= best.n_terms or self._beats(last, best):
+                best = last
+            elif budget >= min(max_terms or 0, _ALWAYS_SCORED):
+                break
+        return best or trial
+
+    def _is_settled(self, last: Trial, trial: Trial) -> bool:
+        before, after = (self._mean_loss(_outputs(found.results, self.rows.X)) for found in (last, trial))
+        return after >= before / 2
+
+    def _within(self, best: Trial, max_terms: int) -> Trial:
+        """The best trial with so few terms, among those seen and the best one cut down."""
+        if not best.is_solved or best.n_terms <= max_terms:
+            return replace(best, setting=best.setting._replace(budget=max_terms))
+        cut = self._scored(self._fit(best.setting._replace(budget=max_terms)))
+        self.trials = [trial for trial in self.trials if trial.n_terms <= max_terms]
+        best = min(self.trials, key=lambda trial: trial.loss, default=cut)
+        return replace(best, setting=best.setting._replace(budget=max_terms))
+
+    def _fit(self, setting: Setting, fold: int | None = None) -> Trial:
+        rows = self.rows if fold is None else self.folds[fold][0]
+        trial = solved(self.problem, self.task, rows, setting, self.solving, self._starts.get(fold, ()))
+        self.is_cut_short |= any(result.status == Status.LIMIT for result in trial.results)
+        if trial.is_solved:
+            self._starts[fold] = trial.results
+        return trial
+
+    def _scored(self, trial: Trial) -> Trial:
+        """With its held-out losses, unless it or a fold could not be solved."""
+        if not (trial.is_solved and self.folds):
+            return trial
+        blocks = []
+        for fold, (_, test) in enumerate(self.folds):
+            if not (found := self._fit(trial.setting, fold)).is_solved:
+                return trial
+            blocks.append(_outputs(found.results, test))
+        outputs = np.vstack(blocks)
+        losses = self.task.losses(outputs, self.held)
+        loss = float(np.average(losses, weights=self.held.weights))
+        self.trials.append(Trial(trial.setting, trial.results, losses, loss, self.task.score(outputs, self.held)))
+        return self.trials[-1]
+
+    def _beats(self, trial: Trial, other: Trial, share: float = _LEAST_GAIN) -> bool:
+        """By more than a share of its loss, and the standard error of the paired difference."""
+        assert trial.losses is not None and other.losses is not None
+        gain, weights = other.loss - trial.loss, self.held.weights / min(1.0, self.held.weights.mean())
+        error = np.sqrt(weights @ (other.losses - trial.losses - gain) ** 2) / weights.sum()
+        return bool(gain > max(error, share * other.loss))
+
+    def _mean_loss(self, outputs: Matrix) -> float:
+        return float(np.average(self.task.losses(outputs, self.rows), weights=self.rows.weights))
+
+
+def _outputs(results: Sequence[Result], X: Matrix) -> Matrix:
+    return np.column_stack([signomial_of(result)(X) for result in results])

@@ -1,7 +1,7 @@
 """The models of one signomial fit: a formulation at some C, on some rows, within a budget of terms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,19 +26,27 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """`parameters` go to the formulation, with C. `merges` says whether it may see equal rows as one."""
+    """`parameters` go to the formulation, with C. `merges` says whether it may see equal rows as one.
+
+    With `charges_exponents`, each nonzero exponent of a term that a binary switches on costs 1, as the term does.
+    """
 
     formulation: Formulation
     names: Sequence[str]
     parameters: Mapping[str, Any]
     positive: bool
     merges: bool
+    charges_exponents: bool = False
+    withheld: tuple[str, ...] = ()
+    """Extras that are meant for the splitter alone."""
 
     def solve(self, rows: Rows, setting: Setting, solving: Solving, start: Result | None) -> Result:
         """A model with binaries takes the budget as a row. Any other is solved first, and cut down if need be."""
         rows = rows.merged() if self.merges and not rows.extras else rows
         model = self._build(rows, setting.C)
         if setting.budget is not None and (used := switches(model)) is not None:
+            if self.charges_exponents:
+                model = model.add(nonzero_exponents=(unknown_of(model).n_features * used).sum())
             return solving.solve(model.add(max_terms=used.sum() <= setting.budget), start)
         result = solving.solve(model, start)
         if setting.budget is None or not result.has_solution or signomial_of(result).n_terms <= setting.budget:
@@ -50,6 +58,7 @@ class Problem:
 
     def _build(self, rows: Rows, C: float | None, **changes: Any) -> Model:
         parameters = {**self.parameters, **({} if C is None else {"C": C}), **changes}
+        rows = replace(rows, extras={name: extra for name, extra in rows.extras.items() if name not in self.withheld})
         model = self.formulation.build(rows, self.names, **parameters)
         f = unknown_of(model)
         return model.add(positive_weights=f.weights >= 0) if self.positive else model

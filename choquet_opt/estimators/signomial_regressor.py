@@ -32,12 +32,12 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
     """
 
     _BUILT_IN = MappingProxyType({"l1": sscr_regression, "l0": sc0_regression})
-    _EXPONENTS = ExponentSet(-3, 3, S=6, T=60)
-    _BIG_M = 1000.0
+    _EXPONENTS = tuple(ExponentSet(-3, 3, S=degree, T=60) for degree in (1, 2, 4, 6))
+    _BIG_M = 100.0
 
     def __init__(
         self,
-        penalty: str = "l1",
+        penalty: str = "l0",
         C: float | str = "auto",
         *,
         max_terms: int | None = None,
@@ -63,6 +63,9 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
 
     def predict(self, X: Any) -> Vector:
         return self._outputs(X)[:, 0]
+
+    def _loss_unit(self, scale: float) -> float:
+        return 1.0 if self.loss == "relative" else scale
 
     def _options(self) -> dict[str, Any]:
         return super()._options() | ({"relative": True} if self.loss == "relative" else {})
@@ -98,6 +101,13 @@ class _Errors:
     def score(self, outputs: Matrix, rows: Rows) -> float:
         spread = rows.weights @ (rows.y - np.average(rows.y, weights=rows.weights)) ** 2
         return float(1 - rows.weights @ (outputs[:, 0] - rows.y) ** 2 / spread) if spread else np.nan
+
+    def constant(self, part: Rows) -> float:
+        return _median(part.y, part.weights / np.abs(part.y) if self.relative else part.weights)
+
+    def price(self, loss: float) -> float:
+        """Under Laplace noise, loss / mean loss is a log-likelihood, and this is about the charge of BIC."""
+        return 4 * max(loss, 1e-6)
 
 
 def _median(values: Vector, weights: Vector) -> float:

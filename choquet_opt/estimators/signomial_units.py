@@ -14,8 +14,6 @@ from choquet_opt.signomial import Signomial
 MAX_FEATURES = 2000
 FLOOR = 0.01
 """A positive column's floor, as a share of its least training value."""
-MARGIN = 1 / 9
-"""A shifted column's least training value, as a share of its range."""
 _KEPT_BITS = 32
 _GAP_CURE = "drop that row, or fill the gap, say with SimpleImputer in a Pipeline"
 
@@ -67,9 +65,10 @@ class Units:
 
     @classmethod
     def of(cls, X: Matrix, weights: Vector) -> "Units":
-        """The unit is the geometric mean, so that every monomial is about 1 in the middle of the data."""
+        """A shift leaves the least value one standard deviation above 0. The unit is the geometric mean."""
         low, span = X.min(axis=0), np.ptp(X, axis=0)
-        shift = np.where(low > 0, 0.0, np.where(span > 0, MARGIN * span, np.maximum(-low, 1.0)) - low)
+        deviation = span * _deviations((X - low) / np.where(span > 0, span, 1.0), weights)
+        shift = np.where(low > 0, 0.0, np.where(span > 0, deviation, np.maximum(-low, 1.0)) - low)
         floor = (low + shift) * np.where(low > 0, FLOOR, 0.5)
         return cls(shift, floor, np.exp(np.average(np.log(X + shift), axis=0, weights=weights)), span == 0)
 
@@ -81,6 +80,17 @@ class Units:
         return Signomial(f.exponents * ~self.constant, f.weights, f.bias).in_units(
             unit=self.unit, shift=self.shift, floor=self.floor, scale=scale, offset=offset, names=names
         )
+
+
+def least_spread(X: Matrix, weights: Vector) -> float:
+    """The least standard deviation of a scaled column's logarithm, to a power of two between 1/1024 and 1/8."""
+    spreads = _deviations(np.log(X[:, np.ptp(X, axis=0) > 0]), weights)
+    return float(2 ** np.rint(np.log2(max(spreads.min(initial=1 / 8), 1 / 1024))))
+
+
+def _deviations(X: Matrix, weights: Vector) -> Vector:
+    shares = weights / weights.sum()
+    return np.sqrt(shares @ (X - shares @ X) ** 2)
 
 
 def _is_split(column: Column) -> bool:
