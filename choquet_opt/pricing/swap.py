@@ -10,7 +10,7 @@ from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError, UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
-from choquet_opt.pricing.ascent import exponent_grid
+from choquet_opt.pricing.ascent import Ascent, exponent_grid
 from choquet_opt.pricing.refit import Refit, Sets
 from choquet_opt.signomial.family import distinct
 
@@ -19,6 +19,8 @@ _CANDIDATES = 300
 _STEPS = 25
 _FRESH_TERMS = 5
 """Sets are built up from nothing to this size. Larger ones grow from the master's own."""
+_MANY_TERMS = 8
+"""From here on the solver gains more from a wide choice of single terms than from exchanges made here."""
 _MOVING_EXPONENTS = 64
 _BATCH_WORK = 3e7
 """Sets × rows × unknowns² in one step, past which fewer starts are taken."""
@@ -61,6 +63,8 @@ class Swap:
             offers = [rounding.on_grid(sets.exponents[0], search.gain) for sets in search.finalists()]
             offers.sort(key=lambda offer: offer[0])
             terms = [terms for _, terms in offers] + [search.spare_terms(present)]
+        if len(present) >= _MANY_TERMS:
+            terms.append(Ascent().price(problem, deadline, rng).terms)
         return Priced(distinct(np.concatenate(terms)))
 
 
@@ -88,8 +92,9 @@ class _Search:
             self._grow(0, _FRESH_TERMS)
         if not afresh or (len(present) and self._leader() >= _FRESH_TERMS - 1):
             self._keep(self._fitted(present[None], self.empty.values))
-            self._grow(len(present), len(present) + 3)
-        size = self._leader()
+            self._grow(len(present), len(present) + (3 if len(present) < _MANY_TERMS else 1))
+        if (size := self._leader()) > _MANY_TERMS:
+            return
         for changed in (size + 1, size, size - 1):
             if changed + 1 in self.best and changed > 0:
                 self._keep(self._without_one(self.best[changed + 1]))
@@ -134,7 +139,7 @@ class _Search:
     def spare_terms(self, present: Terms) -> Terms:
         """Single terms, for constraints that only the master knows: some to add, and some on the features in use."""
         base = self.refit.weighted(present[None], self.empty.values, _SMOOTH, 6)
-        anywhere = self._additions(base, 4)
+        anywhere = self._additions(base, 4 if len(present) < _MANY_TERMS else 30)
         if not 0 < (used := present.any(axis=0)).sum() < self.features:
             return self.grid.round(anywhere)
         kept = self.refit.improved(base, ~used, _SHARP, 12, self.gain).exponents[0]

@@ -36,7 +36,7 @@ def test_a_squared_loss_on_many_rows_with_a_charge_for_features():
 
 def test_a_term_budget_gives_the_best_single_term():
     small = co.ExponentSet(-2, 2, S=3, T=1)
-    model, _, X, y = law_model(4, 3, small, rows=80)
+    model, *_ = law_model(4, 3, small, rows=80)
     model = model.add(budget=model["used"].sum() <= 1)
     proved = model.solve()
     assert proved.status == "optimal" and proved.pricer is None

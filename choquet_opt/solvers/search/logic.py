@@ -9,6 +9,7 @@ from choquet_opt.solvers.search.structure import Structure, Unusable
 MAX_ENTRIES = 20_000_000
 _BATCH_ENTRIES = 1 << 20
 _NOISE = 1e-9
+_MAX_SWEEPS = 200
 
 
 class Logic:
@@ -99,21 +100,20 @@ class Logic:
     def _completed(self, cost: Matrix, activity: Matrix, values: Matrix) -> tuple[Matrix, Matrix, Matrix]:
         if not len(self.followers):
             return cost, np.maximum(activity - self.limits - _NOISE, 0.0).sum(axis=-1), values
-        moving = len(self.raising) > 0
-        while moving:
+        for _ in range(_MAX_SWEEPS):
             moving = False
             for follower, row in self.raising:
                 excess = activity[..., row] + values @ self.follower_rows[:, row] - self.limits[row]
                 steps = np.maximum(np.ceil(excess / -self.follower_rows[follower, row] - _NOISE), 0.0)
-                steps *= values[..., follower] <= min(self.most[follower], _HIGHEST)
+                steps *= values[..., follower] <= self.most[follower]
                 values[..., follower] += steps
                 moving |= bool(steps.any())
+            if not moving:
+                break
+        else:
+            raise Unusable("the integers that switch no weight keep raising one another")
         violation = np.maximum(activity + values @ self.follower_rows - self.limits - _NOISE, 0.0).sum(axis=-1)
         return cost + values @ self.follower_costs, violation + np.maximum(values - self.most, 0.0).sum(axis=-1), values
-
-
-_HIGHEST = 1000
-"""Followers that contradict one another would raise each other for ever."""
 
 
 def _as_upper_limits(structure: Structure, followers: Indices) -> tuple[sparse.csr_array, sparse.csr_array, Vector]:

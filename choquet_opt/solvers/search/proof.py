@@ -108,7 +108,7 @@ class Proof:
             grows = np.arange(self.size) > level.max(axis=1, initial=-1)[:, None]
             if logic.is_monotone:
                 grows &= (violations == 0) & (costs < room)
-            if (count := count + np.count_nonzero(grows)) > MAX_SETS:
+            if (count := count + int(grows.sum())) > MAX_SETS:
                 return None
             parents, added = np.nonzero(grows)
             level, costs, violations = np.column_stack([level[parents], added]), costs[grows], violations[grows]
