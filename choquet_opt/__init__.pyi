@@ -3,6 +3,7 @@
 from . import (
     datasets as datasets,
     plots as plots,
+    saving as saving,
     solvers as solvers,
     study as study,
     tables as tables,

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -16,7 +16,7 @@ from choquet_opt.cli.solvers import solvers
 from choquet_opt.cli.wording import reworded
 from choquet_opt.core.errors import ChoquetOptError
 
-COMMANDS = [demo, fit, predict, solvers, compare, reproduce]
+COMMANDS: list[Callable[..., None]] = [demo, fit, predict, solvers, compare, reproduce]
 INTERRUPTED = 130
 
 

@@ -38,16 +38,21 @@ def demo() -> None:
 
 
 def _side_by_side(dataset: Any) -> Any:
-    """A linear program, which every solver takes. Each solves it twice, so that its imports are not timed."""
+    """A linear program, which every solver takes. Each first solves a small one, so that its imports are not timed."""
     import pandas as pd
 
     import choquet_opt as co
 
-    model, rows = co.sscr(dataset.scaled(1, 10), dataset.y, exponents=co.ExponentSet(T=2)), {}
+    X = dataset.scaled(1, 10)
+    rows: dict[str, dict[str, Any]] = {}
+    small, model = (
+        co.sscr(X[::step], dataset.y[::step], exponents=co.ExponentSet(T=T)) for step, T in ((10, 1), (1, 2))
+    )
     for solver in co.solvers.available():
         try:
             with warnings.catch_warnings(action="ignore"):
-                result = [model.solve(solver, time_limit=5) for _ in range(2)][-1]
+                small.solve(solver)
+                result = model.solve(solver, time_limit=5)
         except co.ChoquetOptError as error:  # one solver that is installed badly must not end the demo
             rows[solver] = {"status": str(error).splitlines()[0]}
         else:

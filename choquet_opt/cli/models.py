@@ -1,6 +1,7 @@
 """From MODEL and the options of `fit` to an estimator."""
 
 import dataclasses
+import functools
 import inspect
 import json
 import warnings
@@ -20,6 +21,7 @@ from choquet_opt.estimators.columns import as_text
 from choquet_opt.estimators.signomial_problem import switches
 from choquet_opt.estimators.solving import Formulation
 from choquet_opt.formulations.lookup import Lookup, built_in
+from choquet_opt.formulations.sc0 import sc0_procedure
 from choquet_opt.modeling import Model
 from choquet_opt.signomial import ExponentSet, SignomialVariable
 
@@ -66,6 +68,8 @@ def formulation_of(model: str) -> Callable[..., Model] | None:
         raise DataError(f"{model} looks like a saved model, which `choquet-opt predict` takes; MODEL is a formulation")
     if model.endswith(".py") and not Path(model).is_file():
         raise DataError(f"there is no model file {model!r}")
+    if model == "sc0_procedure":
+        return _procedure_with_C
     return None if model in READY else Lookup(Path()).formulation(model)[1]
 
 
@@ -82,6 +86,11 @@ def estimator_for(
     _set_parameters(estimator, model, build, parameters, data)
     _set_orders(estimator, model, data)
     return estimator
+
+
+@functools.wraps(sc0_procedure)
+def _procedure_with_C(X: Any, y: Any, *, C: float = 0.1, **parameters: Any) -> Model:
+    return sc0_procedure(X, y, **{"C2": C, **parameters})  # the estimators tune a parameter named C
 
 
 def _value(typed: str) -> Any:
@@ -147,8 +156,8 @@ def _by_probe(
 
 def _set_parameters(estimator: Any, model: str, build: Any, parameters: dict[str, Any], data: Training) -> None:
     """A name that the estimator does not have goes to the formulation."""
-    own = [name for name in estimator.get_params(deep=False) if name not in _OWN_OPTIONS]
-    function = build or (built_in()[model] if "penalty" in own else None)
+    own = [name for name in estimator.get_params(deep=False) if name not in (*_OWN_OPTIONS, "penalty")]
+    function = build or (built_in()[model] if hasattr(estimator, "penalty") else None)
     signature = list(inspect.signature(function).parameters.values())[2:] if function else []
     theirs = [each.name for each in signature if each.kind is not each.VAR_KEYWORD and each.name not in _OWN_OPTIONS]
     takes_any = any(each.kind is each.VAR_KEYWORD for each in signature)

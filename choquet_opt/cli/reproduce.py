@@ -10,7 +10,7 @@ from typer import Option
 
 from choquet_opt.cli.options import Json, Quiet
 
-_QUICK = {"splits": 8, "runs": 1, "mip_seconds": 1.0}
+_QUICK = {"splits": 8, "runs": 2, "mip_seconds": 0.5}
 
 
 class Paper(StrEnum):

@@ -11,7 +11,7 @@ import pandas as pd
 from choquet_opt.cli import names
 from choquet_opt.cli.source import place
 from choquet_opt.core.errors import DataError, FitWarning
-from choquet_opt.estimators.columns import Column, as_text
+from choquet_opt.estimators.columns import YES_NO, Column, as_text, is_yes_no
 from choquet_opt.estimators.tables import listed
 from choquet_opt.tables import RawTable
 
@@ -69,7 +69,11 @@ def training_data(raw: RawTable, roles: Roles) -> Training:
         raise DataError(f"column {both.pop()!r} cannot be both --numeric and categories")
 
     required = list(dict.fromkeys([target, *per_row.values()]))
-    table = raw.read([*features, *required], [*categories, *[target] * bool(roles.classes)])
+    try:
+        table = raw.read([*features, *required], [*categories, *[target] * bool(roles.classes)])
+    except DataError as error:
+        cure = ". Or name the column in --ignore or in --categories." * str(error).startswith("column")
+        raise DataError(f"{error}{cure * (not str(error).startswith(f'column {target!r}'))}") from None
     table = _without_gaps(table, features, required, roles.missing, notes)
     X = {}
     for name in features:
@@ -88,7 +92,7 @@ def training_data(raw: RawTable, roles: Roles) -> Training:
         weights = table[per_row["sample_weight"]]
         if (bad := ~(pd.to_numeric(weights.astype(object), errors="coerce") >= 0)).any():
             raise DataError(f"--weights must be numbers of at least 0, and {weights.name!r} is not {place(table, bad)}")
-    extras = {argument: table[name] for argument, name in per_row.items()}
+    extras = {argument: _yes_as_true(table[name]) for argument, name in per_row.items()}
     return Training(pd.DataFrame(X), y, extras, directions, classes, notes)
 
 
@@ -110,6 +114,9 @@ def check_target(data: Training, is_classifier: bool, regression: str) -> None:
         )
     elif y.dtype.kind == "f" and not (y % 1).any():
         data.y = y.astype(np.int64)
+    if is_classifier and data.classes is None and (alone := ~data.y.duplicated(keep=False)).any():
+        label = as_text(data.y[alone].iloc[0])
+        data.notes.append(f"the class {label!r} has just one row, {place(data.y, alone)}; check its spelling")
 
 
 def _per_row(roles: Roles, every: list[str]) -> dict[str, str]:
@@ -120,6 +127,11 @@ def _per_row(roles: Roles, every: list[str]) -> dict[str, str]:
             raise DataError(f"--extra takes ARGUMENT=COLUMN, as in groups=sex, and got {text!r}")
         found[argument] = names.column(name, every, "--extra")
     return found
+
+
+def _yes_as_true(values: pd.Series) -> pd.Series:
+    """A model file would take the text "no" for true."""
+    return values.astype(object).map(lambda cell: bool(YES_NO[as_text(cell).lower()])) if is_yes_no(values) else values
 
 
 def _direction(text: str, every: list[str]) -> tuple[str, Any]:

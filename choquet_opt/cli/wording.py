@@ -10,22 +10,24 @@ _OPTIONS = {
     r"name the sheet to read": "choose one with --sheet",
     r"^(separator|decimal) must": r"--\1 must",
     r"hold the separator\.": "hold the separator, or name that with --separator.",
-    r"remove units and symbols": "remove units and symbols, or leave the column out with --ignore",
-    r"empty if it is missing": "empty if it is missing. If the values are categories, name the column in --categories",
     # Columns and labels
     r"make the column a pandas Categorical": "name the column in --categories",
     r"([Ll]eave (?:it|the column) out)(?! with)": r"\1 with --ignore",
     r"(by numbers or|replace it) by NaN": r"\1 by an empty cell",
     r"as in directions=\{'(.*?)': \[.*\]\}": r"as in --direction '\1=WORST,...,BEST'",
     r"Pass classes=\[\.\.\.\]": "Pass --classes LOWEST,...,HIGHEST",
-    r"\bclasses (repeats|does not list)": r"--classes \1",
+    r"(?<![\w-])classes (repeats|does not list)": r"--classes \1",
+    r"name the positive class, as in .*": "this formulation takes two classes, so make them with --positive",
+    r"^y is 0 at position \d+": "the target is 0 in some row",
     r"^y (holds|spells|mixes|has|must)": r"the target \1",
     r"anything about y\b": "anything about the target",
     r"^X (has|must)": r"the data \1",
     # Solving
     r"(?<![\w'])time_limit(?![\w'])": "--time-limit",
     r"""\b(pricer|solver)=["'](\w+)["']""": r"--\1 \2",
-    r"or pass (a solver object of your own|an object with .*)": "or use your own from Python",
+    r'use loss="absolute"': "pass --param loss=absolute",
+    r"or set C\.": "or fix C with --param C=VALUE.",
+    r"or pass (a solver object of your own\.|an object with .*)": "or use your own from Python.",
 }
 
 

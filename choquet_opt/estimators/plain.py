@@ -1,10 +1,13 @@
 """The parts of a fitted estimator that every `to_dict` writes, in plain JSON types."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from choquet_opt.signomial import ExponentSet
 
 
 def common_to_dict(estimator: Any) -> dict[str, Any]:
@@ -44,6 +47,8 @@ def labels_from_dict(data: Mapping[str, Any]) -> np.ndarray:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic | pd.Index):
         value = value.tolist()
+    if isinstance(value, ExponentSet):
+        return {"exponent_set": _plain(asdict(value))}
     if isinstance(value, Mapping):  # as pairs, since JSON would turn the keys of class_weight into text
         return {"items": [[_plain(key), _plain(item)] for key, item in value.items()]}
     if isinstance(value, list | tuple):
@@ -54,6 +59,8 @@ def _plain(value: Any) -> Any:
 
 
 def _restored(value: Any) -> Any:
+    if isinstance(value, Mapping) and "exponent_set" in value:
+        return ExponentSet(**_restored(value["exponent_set"]))
     if isinstance(value, Mapping):
         return {tuple(key) if isinstance(key, list) else key: _restored(item) for key, item in value["items"]}
     return [_restored(item) for item in value] if isinstance(value, list) else value

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")  # Okabe and Ito's
 BLUE, RED = COLOURS[:2]
-INSTALL = "pip install 'choquet-opt[plots]'"
+INSTALL = "pip install matplotlib"
 
 
 def has_matplotlib() -> bool:
@@ -43,6 +43,14 @@ def name_ticks(axis: Any, names: Iterable[Any], width: int = 32, lines: int = 2,
     labels = [wrapped(name, width, lines) for name in names]
     axis.set_ticks(range(len(labels)), labels, parse_math=False, **style)
     axis.set_tick_params(length=0)
+
+
+def name_levels(ax: Any, levels: list[str]) -> None:
+    """For a category along x. Of many levels, only some are named."""
+    shown = [name if place % (len(levels) // 16 + 1) == 0 else "" for place, name in enumerate(levels)]
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, shown)) > 20 else {}
+    name_ticks(ax.xaxis, shown, 18, lines=1, fontsize=8, **slanted)
+    ax.set_xlim(-0.4, len(levels) - 0.6)
 
 
 def bars_size(count: int) -> tuple[float, float]:

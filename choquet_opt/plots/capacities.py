@@ -8,7 +8,7 @@ import pandas as pd
 from choquet_opt.capacity import Capacity
 from choquet_opt.core.errors import DataError
 from choquet_opt.page import cell_text
-from choquet_opt.plots.axes import BLUE, RED, axes, bars_size, finish, name_bars, name_ticks, wrapped
+from choquet_opt.plots.axes import BLUE, RED, axes, bars_size, finish, name_bars, name_levels, name_ticks, wrapped
 
 
 def shapley(model: Any, intervals: Any = None, *, most: int = 25, ax: Any = None) -> Any:
@@ -68,10 +68,7 @@ def scale(model: Any, column: Any, *, ax: Any = None) -> Any:
         ax.plot(
             range(len(table)), table, "o", color=BLUE, linestyle="none" if utility.direction == "unordered" else "-"
         )
-        shown = [name if place % (len(table) // 16 + 1) == 0 else "" for place, name in enumerate(table.index)]
-        slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, shown)) > 20 else {}
-        name_ticks(ax.xaxis, shown, 18, lines=1, fontsize=8, **slanted)
-        ax.set_xlim(-0.4, len(table) - 0.6)
+        name_levels(ax, list(table.index))
     if utility.missing is not None:
         ax.axhline(utility.missing, color=RED, linestyle="--", linewidth=1)
     ax.set_ylim(-0.05, 1.05)
@@ -98,7 +95,8 @@ def explanation(model: Any, row: Any, *, most: int = 15, ax: Any = None) -> Any:
         )
     ax, ends = axes(ax, bars_size(len(parts) + 1)), baseline + parts.cumsum()
     bars = ax.barh(range(len(parts)), parts, left=ends - parts, height=0.65, color=BLUE)
-    ax.bar_label(bars, [f"+{value:.3g}" if value > 1e-9 * parts.sum() else "0" for value in parts], padding=4, size=9)
+    added = [f"+{value:.3g}" if value > 1e-9 * parts.sum() else "0" for value in parts]
+    ax.bar_label(bars, added, padding=4, size=9, bbox={"color": "white", "pad": 0.5})
     ax.axvline(baseline, color="0.4", linewidth=1)
     ax.axvline(ends.iloc[-1], color=RED, linestyle="--", linewidth=1)
     ax.use_sticky_edges = False

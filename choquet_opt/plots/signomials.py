@@ -7,12 +7,12 @@ import pandas as pd
 
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.errors import DataError
-from choquet_opt.plots.axes import BLUE, RED, axes, bars_size, finish, name_bars, whole_numbers, wrapped
+from choquet_opt.plots.axes import BLUE, RED, axes, bars_size, finish, name_bars, name_levels, whole_numbers, wrapped
 from choquet_opt.signomial import Signomial
-from choquet_opt.signomial.export import formula_terms
 from choquet_opt.signomial.points import read_points
 
 _MOST_ROWS = 2000
+_MOST_FACTORS = 4
 _GRID = 50
 
 
@@ -30,36 +30,38 @@ def terms(model: Any, X: Any, *, label: Any = None, most: int = 12, ax: Any = No
     ax.axvline(0, color="0.4", linewidth=0.8)
     ax.use_sticky_edges = False
     shown = f"\n(the leading {most} of {f.n_terms} terms)" if f.n_terms > most else ""
-    names = [_without_moves(f, term) for term in order] or ["no terms: a constant"]
-    return name_bars(ax, names, f"term minus its mean: middle 50% and 90% of rows{shown}", 56)
+    names = [_short_term(f, term) for term in order] or ["no terms: a constant"]
+    return name_bars(ax, names, f"term minus its mean: middle 50% and 90% of rows{shown}", 60)
 
 
 def partial_dependence(model: Any, X: Any, feature: Any, *, label: Any = None, ax: Any = None) -> Any:
-    """The signomial's mean over the rows of X with one feature held fixed, and a band for the middle 80% of rows."""
+    """The signomial's mean over the rows of X with one column held fixed, and the range of the middle 80% of rows."""
     f, points = _signomial_and_points(model, X, label)
-    if str(feature) not in f.names:
-        raise DataError(f"the signomial has no feature {feature!r}; it uses {', '.join(map(repr, f.features))}")
-    place, ax = f.names.index(str(feature)), axes(ax, (5, 3.2))
-    seen = np.unique(points[:, place])
-    grid = (
-        seen
-        if len(seen) <= 2
-        else np.union1d(np.linspace(seen[0], seen[-1], _GRID), np.quantile(seen, np.linspace(0, 1, _GRID)))
-    )
-    ax.plot(
-        np.quantile(points[:, place], np.linspace(0, 1, 21)),
-        np.full(21, 0.025),
-        "|",
-        color="0.3",
-        transform=ax.get_xaxis_transform(),
-    )
-    outputs = np.array([f(np.where(np.arange(points.shape[1]) == place, value, points)) for value in grid])
-    ax.fill_between(grid, *np.percentile(outputs, [10, 90], axis=1), color=BLUE, alpha=0.15, linewidth=0)
-    ax.plot(grid, outputs.mean(axis=1), color=BLUE, marker="o" if len(grid) <= 2 else None)
-    ax.locator_params(axis="x", nbins=5)
-    if len(grid) <= 2:
-        ax.set_xticks(grid)
+    places = _places(model, f, str(feature))
+    ax, is_split = axes(ax, (5, 3.2)), str(feature) not in f.names
+    seen, shares = np.unique(points[:, places[0]]), np.linspace(0, 1, _GRID)
+    if is_split or len(seen) <= 2:
+        settings = np.eye(len(places)) if is_split else seen[:, None]
+        low, mean, high = _held_fixed(f, points, places, settings)
+        ax.vlines(range(len(mean)), low, high, color=BLUE, alpha=0.2, linewidth=8)
+        ax.plot(mean, "o", color=BLUE)
+        levels = [f.names[place].removeprefix(f"{feature}=") for place in places]
+        name_levels(ax, levels if is_split else [f"{value:g}" for value in seen])
+    else:
+        grid = np.union1d(seen[0] + shares * np.ptp(seen), np.quantile(seen, shares))
+        low, mean, high = _held_fixed(f, points, places, grid[:, None])
+        ax.fill_between(grid, low, high, color=BLUE, alpha=0.15, linewidth=0)
+        ax.plot(grid, mean, color=BLUE)
+        rug = np.quantile(points[:, places[0]], np.linspace(0, 1, 21))
+        ax.plot(rug, np.full(len(rug), 0.025), "|", color="0.3", transform=ax.get_xaxis_transform())
+        ax.locator_params(axis="x", nbins=5)
     return finish(ax, wrapped(feature), "mean output")
+
+
+def used_columns(model: Any, f: Signomial) -> list[str]:
+    """The columns that one of an estimator's formulas reads. A category counts once, not for each level."""
+    columns = map(str, getattr(model, "feature_names_in_", f.names))
+    return [name for name in columns if f.exponents[:, _places(model, f, name)].any()]
 
 
 def front(model: Any, *, ax: Any = None) -> Any:
@@ -78,10 +80,35 @@ def front(model: Any, *, ax: Any = None) -> Any:
     return finish(ax, "number of terms", f"cross-validated {score}", {"chosen": ring[0]})
 
 
-def _without_moves(f: Signomial, term: int) -> str:
-    """A term's sign and powers. Its weight, shifts and floors are in the formula."""
-    text = formula_terms(Signomial(f.exponents[[term]], [1.0], names=f.names), 3)[0]
-    return ("+ " if f.weights[term] > 0 else "− ") + text.removeprefix("1 * ").replace("**", "^").replace(" * ", " · ")
+def _places(model: Any, f: Signomial, column: str) -> list[int]:
+    """The features that stand for a column: itself or, for a category, one for each level."""
+    if column in f.names:
+        return [f.names.index(column)]
+    plain = set(getattr(model, "feature_names_in_", f.names))
+    levels = [place for place, name in enumerate(f.names) if name.startswith(f"{column}=") and name not in plain]
+    if not levels:
+        raise DataError(f"the signomial has no feature {column!r}; it uses {', '.join(map(repr, f.features))}")
+    return levels
+
+
+def _held_fixed(f: Signomial, points: Matrix, places: list[int], settings: Matrix) -> Matrix:
+    """For each setting of these features: the 10th percentile, the mean and the 90th percentile over the rows."""
+    points, found = points.copy(), []
+    for setting in settings:
+        points[:, places] = setting
+        low, high = np.percentile(values := f(points), [10, 90])
+        found.append((low, values.mean(), high))
+    return np.transpose(found)
+
+
+def _short_term(f: Signomial, term: int) -> str:
+    """Its sign and its largest powers. The weight, the shifts and the floors are in the formula."""
+    powers = f.exponents[term]
+    used = np.argsort(-np.abs(powers), kind="stable")[: np.count_nonzero(powers)]
+    shown = used[:_MOST_FACTORS]
+    width = 76 // len(shown) - 4
+    factors = [wrapped(f.names[i], width, 1) + f"^{powers[i]:.3g}" * bool(powers[i] != 1) for i in shown]
+    return ("+ " if f.weights[term] > 0 else "− ") + " · ".join(factors) + " · …" * (len(used) > len(shown))
 
 
 def _signomial_and_points(model: Any, X: Any, label: Any) -> tuple[Signomial, Matrix]:

@@ -27,7 +27,7 @@ def signomials(model: Any) -> dict[Any, Signomial]:
 def settings(model: Any) -> dict[str, Any]:
     """The formulation, and what was given or chosen for it."""
     found: dict[str, Any] = {"estimator": type(model).__name__}
-    found["formulation"] = next((result.model.name for result in results(model).values()), None)
+    found["formulation"] = next((_formulation(model, result.model.name) for result in results(model).values()), None)
     names = ("k", "alpha", "gamma", "intercept", "penalty", "C", "n_terms")
     values = {name: getattr(model, f"{name}_", getattr(model, name, None)) for name in names}
     return {name: value for name, value in (found | values).items() if value is not None}
@@ -66,9 +66,10 @@ def reading(model: Any) -> str:
 
 def formulas(model: Any, digits: int = 6) -> str:
     """Each formula with a line for each term. The floors, which no training row reaches, are stated once, below."""
-    lines, floors = [], {}
+    lines: list[str] = []
+    floors: dict[str, float] = {}
     for label, f in signomials(model).items():
-        unfloored = Signomial(f.exponents, f.weights, f.bias, f.names, f.shift)
+        unfloored = Signomial(f.exponents, f.weights, f.bias, f.names, [float(f"{x:.{digits}g}") for x in f.shift])
         lines += [
             "f =" if label is None else f"f[{label}] =",
             *(f"  {term}" for term in formula_terms(unfloored, digits)),
@@ -78,6 +79,17 @@ def formulas(model: Any, digits: int = 6) -> str:
         limits = ", ".join(f"{name} {low:.{digits}g}" for name, low in floors.items())
         lines.append(textwrap.fill(f"Values below these are raised to them: {limits}.", 100, break_on_hyphens=False))
     return "\n".join(lines)
+
+
+def _formulation(model: Any, built_on: str | None) -> str | None:
+    """An edited model keeps the name of the one that it was made from, so that name alone would mislead."""
+    if model.formulation is None and is_choquet(model):
+        return "shrunk_choquistic" if hasattr(model, "classes_") else "shrunk_choquet_regression"
+    if model.formulation is None:
+        return built_on
+    if getattr(model.formulation, "__module__", "").startswith("choquet_opt.formulations"):
+        return model.formulation.__name__
+    return f"your own, built on {built_on}" if built_on else "your own"
 
 
 def _by_label(value: Any) -> dict[Any, Any]:

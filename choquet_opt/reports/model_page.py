@@ -12,6 +12,7 @@ from choquet_opt import plots
 from choquet_opt.core.errors import DataError
 from choquet_opt.page import Page
 from choquet_opt.plots.axes import INSTALL, bars_size, has_matplotlib
+from choquet_opt.plots.signomials import used_columns
 from choquet_opt.reports import contents
 
 _MOST_PANELS = 18
@@ -100,7 +101,7 @@ def _knot(value: Any) -> str:
 def _add_signomials(page: Page, model: Any, X: Any) -> None:
     page.section("Formula").code(contents.formulas(model))
     page.text(
-        "It is in the columns' own units, with weights rounded to six digits. A column that can be zero or negative is "
+        "It is in the columns' own units, with numbers rounded to six digits. A column that can be zero or negative is "
         "shifted, and a floor keeps values far below the training data from blowing a term up."
     )
     if model.front_["score"].notna().any():
@@ -115,7 +116,9 @@ def _add_signomials(page: Page, model: Any, X: Any) -> None:
             caption = "How much each term varies over the rows. Blue terms have positive weights, and red negative."
             _draw(page, partial(plots.terms, model, X, label=label), bars_size(min(f.n_terms, 12)), caption)
             caption = "Partial dependence: the formula's mean with one column held fixed, and the middle 80% of rows."
-            _draw_panels(page, partial(plots.partial_dependence, model, X, label=label), f.features, caption)
+            _draw_panels(
+                page, partial(plots.partial_dependence, model, X, label=label), used_columns(model, f), caption
+            )
 
 
 def _add_solves(page: Page, model: Any) -> None:
@@ -139,10 +142,11 @@ def _draw(page: Page, plot: Callable[..., Any], size: tuple[float, float], capti
 def _draw_panels(page: Page, plot: Callable[..., Any], names: Sequence[str], caption: str) -> None:
     if has_matplotlib():
         from matplotlib.figure import Figure
+        from matplotlib.layout_engine import ConstrainedLayoutEngine
 
         shown = names[:_MOST_PANELS]
         rows = math.ceil(len(shown) / 3)
-        figure = Figure(figsize=(10.5, 2.6 * rows), layout="constrained")
+        figure = Figure(figsize=(10.5, 2.9 * rows), layout=ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.1))
         for place, name in enumerate(shown, 1):
             plot(name, ax=figure.add_subplot(rows, 3, place))
         page.figure(figure, caption + f" Only {len(shown)} of {len(names)} are shown." * (len(shown) < len(names)))

@@ -25,6 +25,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
 
 def to_csv(table: pd.DataFrame) -> str:
     """Numbers in full. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    import pandas as pd
 
     def inert(value: Any) -> Any:
         return "'" + value if isinstance(value, str) and _FORMULA.match(value) else value
@@ -32,7 +33,7 @@ def to_csv(table: pd.DataFrame) -> str:
     table = _flat(table).rename(columns=inert)
     for place, kind in enumerate(table.dtypes):
         if kind.kind == "O":
-            table.isetitem(place, table.iloc[:, place].astype(object).map(inert))
+            table.isetitem(place, pd.Series(map(inert, table.iloc[:, place]), table.index, dtype=object))
     return table.to_csv(index=False, lineterminator="\n")
 
 

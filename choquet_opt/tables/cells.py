@@ -29,7 +29,7 @@ def split_cells(text: str, separator: str | None) -> tuple[pd.DataFrame, str]:
         raise DataError(
             f"line {max(rows, key=lambda line: len(rows[line]))} has {width:,} cells, far more than the rest"
         )
-    padded = [[*cells, *[None] * (width - len(cells))] for cells in rows.values()]
+    padded = [cells if len(cells) == width else [*cells, *[None] * (width - len(cells))] for cells in rows.values()]
     return pd.DataFrame(padded, index=list(rows), dtype=object), separator
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import filterfalse, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -36,17 +37,18 @@ def looks_numeric(cell: Any) -> bool:
 
 def typed(cells: pd.DataFrame, decimal: str | None, comma_is_likely: bool, categories: Collection[str]) -> pd.DataFrame:
     """Each column as numbers or as text. One decimal mark holds for the whole table."""
-    distinct = {name: [cell for cell in column.unique() if not is_missing(cell)] for name, column in cells.items()}
-    decimal = decimal or _decimal_mark(cells, distinct, comma_is_likely)
-    columns = {name: _column(column, distinct[name], decimal, name in categories) for name, column in cells.items()}
+    decimal = decimal or _decimal_mark(cells, comma_is_likely)
+    columns = {name: _column(column, decimal, name in categories) for name, column in cells.items()}
     return pd.DataFrame(columns, index=cells.index)
 
 
-def _decimal_mark(cells: pd.DataFrame, distinct: dict[Any, list[Any]], comma_is_likely: bool) -> str:
+def _decimal_mark(cells: pd.DataFrame, comma_is_likely: bool) -> str:
     votes, doubtful = {".": 0, ",": 0}, None
-    for name, values in distinct.items():
-        marked = [cell for cell in values if isinstance(cell, str) and ("," in cell or "." in cell)]
-        for cell in marked[:2000] if all(map(looks_numeric, values[:20])) else ():
+    for name, column in cells.items():
+        values = column.unique()
+        is_numeric = all(map(looks_numeric, islice(filterfalse(is_missing, values), 20)))
+        marked = (cell for cell in values if isinstance(cell, str) and ("," in cell or "." in cell))
+        for cell in islice(marked, 2000 * is_numeric):
             readings = [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(cell)]
             if len(readings) == 1:
                 votes[readings[0]] += 1
@@ -61,13 +63,16 @@ def _decimal_mark(cells: pd.DataFrame, distinct: dict[Any, list[Any]], comma_is_
     return "," if votes[","] > votes["."] else "."
 
 
-def _column(column: pd.Series, values: list[Any], decimal: str, is_category: bool) -> pd.Series:
-    numbers = {cell: number for cell in values if (number := _number(cell, decimal)) is not None}
-    words = [cell for cell in values if cell not in numbers]
+def _column(column: pd.Series, decimal: str, is_category: bool) -> pd.Series:
+    codes, distinct = pd.factorize(column.to_numpy(), use_na_sentinel=False)
+    parsed = _numbers(distinct, decimal)
+    words = [cell for cell in distinct[np.isnan(parsed)] if not is_missing(cell)]
     if not words:
-        series = column.map(numbers).astype(float)
-        whole = series.notna().all() and (series % 1 == 0).all() and series.abs().max() < 2**53
+        series = pd.Series(parsed[codes], column.index)
+        whole = np.all(np.abs(parsed) < 2**53) and not (parsed % 1).any()
         return series.astype(np.int64) if whole else series
+    numbers = distinct[~np.isnan(parsed)].tolist()
+    values = [*numbers, *words]
     where = f"column {column.name!r} holds {words[0]!r} on line {_line(column, words[0])}"
     if not is_category and all(map(looks_numeric, words)):
         raise DataError(
@@ -84,12 +89,14 @@ def _column(column: pd.Series, values: list[Any], decimal: str, is_category: boo
     return texts.astype("category") if numbers and len(numbers) <= MOST_LEVELS and len(words) <= MOST_LEVELS else texts
 
 
-def _number(cell: Any, decimal: str) -> float | None:
-    if not isinstance(cell, str):
-        return float(cell)
-    if not NUMBER[decimal].fullmatch(cell):
-        return None
-    return float(cell.translate(_PLAIN[decimal]))
+def _numbers(cells: np.ndarray, decimal: str) -> np.ndarray:
+    """NaN where a cell is no number. A workbook's cells may be numbers already."""
+    is_text = np.fromiter(map(isinstance, cells, repeat(str)), bool, len(cells))
+    numbers, places = np.full(len(cells), np.nan), np.flatnonzero(is_text)
+    numbers[~is_text] = cells[~is_text]
+    places = places[np.fromiter(map(NUMBER[decimal].fullmatch, cells[places]), bool, len(places))]
+    numbers[places] = list(map(float, "\n".join(cells[places]).translate(_PLAIN[decimal]).split()))
+    return numbers
 
 
 def _line(column: pd.Series, cell: Any) -> int:
