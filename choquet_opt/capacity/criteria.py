@@ -11,6 +11,7 @@ import pandas as pd
 from choquet_opt.capacity.coalitions import unpad
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.errors import DataError
+from choquet_opt.modeling.inputs import unambiguous_position
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Criteria:
 
     def position(self, criterion: Any) -> int:
         if isinstance(criterion, Integral) and not isinstance(criterion, bool) and 0 <= int(criterion) < self.m:
-            return int(criterion)
+            return unambiguous_position(int(criterion), self.names or ())
         if self.names is not None and isinstance(criterion, str) and criterion in self.names:
             return self.names.index(criterion)
         names = "" if self.names is None else f", or one of {', '.join(map(repr, self.names[:20]))}"

@@ -13,6 +13,7 @@ from choquet_opt.capacity.representation import Choice
 from choquet_opt.capacity.shapes import CapacityShape
 from choquet_opt.core.arrays import Indices
 from choquet_opt.core.errors import DataError, ModelError, SizeError
+from choquet_opt.core.family import Functional
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.losses import sum_squares
 from choquet_opt.modeling.unknown import FunctionVariable, Representation, Shape, Usage
@@ -160,8 +161,11 @@ class CapacityVariable(FunctionVariable):
 
     def _importance(self, kind: Kind, criterion: Any) -> Expression:
         chosen, text = self._chosen(criterion)
-        return self.measure(Interactions(self.m, kind, chosen[:, None]), f"{self.name}.{kind}({text})")
+        return self._by_criterion(Interactions(self.m, kind, chosen[:, None]), f"{self.name}.{kind}({text})")
 
     def _influence(self, kind: Influence, chosen: Indices, text: str) -> Expression:
         self._criteria.require_two(kind)
-        return self.measure(Influences(self.m, kind, chosen), f"{self.name}.{kind}({text})")
+        return self._by_criterion(Influences(self.m, kind, chosen), f"{self.name}.{kind}({text})")
+
+    def _by_criterion(self, functional: Functional, text: str) -> Expression:
+        return self.measure(functional, text).labelled(self._criteria.names if functional.size == self.m else None)

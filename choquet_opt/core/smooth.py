@@ -98,7 +98,7 @@ class PositiveSquare(SmoothFunction):
         return 2.0 * np.maximum(z, 0.0)
 
     def curvature(self, z: Vector) -> Vector:
-        return 2.0 * (z > 0)
+        return np.where(z > 0, 2.0, 0.0)
 
     def conjugate(self, slopes: Vector) -> Vector:
         return np.where(slopes >= -1e-12, slopes * slopes / 4.0, np.inf)
@@ -119,7 +119,7 @@ class Huber(SmoothFunction):
         return np.clip(z, -self.delta, self.delta)
 
     def curvature(self, z: Vector) -> Vector:
-        return 1.0 * (np.abs(z) <= self.delta)
+        return np.where(np.abs(z) <= self.delta, 1.0, 0.0)
 
     def conjugate(self, slopes: Vector) -> Vector:
         return np.where(np.abs(slopes) <= self.delta * (1 + 1e-12), slopes * slopes / 2.0, np.inf)

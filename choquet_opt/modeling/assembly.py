@@ -1,6 +1,7 @@
 """Turn lowered expressions into matrices over a chosen set of columns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +16,7 @@ from choquet_opt.modeling.unknown import Measurement
 from choquet_opt.modeling.variables import Unknown
 
 DENSE_SHARE = 0.25
+_FEW_CELLS = 20_000
 Triplets = tuple[Indices, Indices, Vector]
 
 
@@ -39,11 +41,16 @@ class Assembler:
         return self._sparse(expression.size, [_triplets(block, columns, 0) for block, columns in blocks]).tocsr()
 
     def rows(self, expressions: Sequence[Expression]) -> sparse.csc_array:
-        triplets, first = [], 0
-        for expression in expressions:
-            triplets += [_triplets(block, columns, first) for block, columns in self._blocks(expression)]
-            first += expression.size
-        return self._sparse(first, triplets).tocsc()
+        blocks = [list(self._blocks(expression)) for expression in expressions]
+        *firsts, height = accumulate((expression.size for expression in expressions), initial=0)
+        entries = sum(block.size for group in blocks for block, _ in group)
+        if height * self.width <= max(_FEW_CELLS, 1.5 * entries):
+            matrix = np.zeros((height, self.width), order="F")
+            for expression, first, group in zip(expressions, firsts, blocks, strict=True):
+                _add_blocks(matrix[first : first + expression.size], group)
+            return _compressed(matrix)
+        placed = zip(firsts, blocks, strict=True)
+        return self._sparse(height, [_triplets(*block, first) for first, group in placed for block in group]).tocsc()
 
     def term_rows(self, expression: TermExpression) -> sparse.csc_array:
         """One row for each listed term."""
@@ -94,14 +101,7 @@ class Assembler:
 
     def _dense(self, height: int, blocks: Iterable[tuple[Matrix, Indices]]) -> Matrix:
         matrix = np.zeros((height, self.width), order="F")  # columns come and go, and solvers gather them
-        for block, columns in blocks:
-            if block.ndim == 1:
-                matrix[slice(None) if len(columns) == 1 else np.arange(height), columns.squeeze()] += block
-            else:
-                step = columns[1] - columns[0] if len(columns) > 1 else 1
-                evenly_spaced = (np.diff(columns) == step).all()
-                where = slice(columns[0], columns[-1] + 1, step) if evenly_spaced else columns
-                matrix[:, where] += block.toarray() if sparse.issparse(block) else block
+        _add_blocks(matrix, blocks)
         return matrix
 
     def _sparse(self, height: int, triplets: Sequence[Triplets]) -> sparse.coo_array:
@@ -110,6 +110,29 @@ class Assembler:
         rows, columns, values = zip(*triplets, strict=True)
         positions = np.concatenate(rows, dtype=np.int32), np.concatenate(columns, dtype=np.int32)
         return sparse.coo_array((np.concatenate(values), positions), shape=(height, self.width))
+
+
+def _add_blocks(matrix: Matrix, blocks: Iterable[tuple[Matrix, Indices]]) -> None:
+    for block, columns in blocks:
+        if block.ndim == 1:
+            matrix[slice(None) if len(columns) == 1 else np.arange(len(matrix)), columns.squeeze()] += block
+        else:
+            step = columns[1] - columns[0] if len(columns) > 1 else 1
+            evenly_spaced = (columns[1:] - columns[:-1] == step).all()
+            where = slice(columns[0], columns[-1] + 1, step) if evenly_spaced else columns
+            matrix[:, where] += block.toarray() if sparse.issparse(block) else block
+
+
+def _compressed(matrix: Matrix) -> sparse.csc_array:
+    """The nonzero entries of a column-major array. SciPy's own conversion goes through coordinates, and sorts them."""
+    height, width = matrix.shape
+    index = sparse.get_index_dtype(maxval=matrix.size)
+    values, rows = matrix.T.ravel(), np.tile(np.arange(height, dtype=index), width)
+    starts, nonzero = height * np.arange(width + 1, dtype=index), values != 0
+    if not nonzero.all():
+        starts[1:] = nonzero.reshape(width, height).sum(axis=1).cumsum()
+        values, rows = values[nonzero], rows[nonzero]
+    return sparse.csc_array((values, rows, starts), shape=(height, width))
 
 
 def _triplets(block: Matrix, columns: Indices, first_row: int) -> Triplets:

@@ -59,7 +59,9 @@ def kink(argument: Expression, down: float, up: float, width: float = 0.0) -> Ex
         raise ModelError(f"this function of {argument} is not convex; its argument must be affine")
     if width and argument.per is not None:
         return kink(argument - width, 0.0, up) + kink(-argument - width, 0.0, down)
-    return Expression.of_leaf(Kink(argument, down, up, width), argument.notation, argument.per)
+    return Expression.of_leaf(Kink(argument, down, up, width), argument.notation, argument.per).labelled(
+        argument.labels
+    )
 
 
 def smooth(function: SmoothFunction, argument: Expression, labels: Vector | None = None) -> Expression:

@@ -25,6 +25,8 @@ def constraint_block(name: str, value: Any) -> ConstraintBlock:
         return Lazy(value)
     if isinstance(value, list | tuple) and all(isinstance(entry, Constraint) for entry in value):
         return Constraint.stack(value)
+    if isinstance(value, list | tuple) and any(isinstance(entry, TermConstraint | Shape) for entry in value):
+        raise ModelError(f"the list {name!r} holds a per-term constraint or a shape; give each of those its own name")
     raise ModelError(
         f"the constraint {name!r} must be a comparison of expressions, a list of them, a shape or a separator; "
         f"got {type(value).__name__}"
@@ -46,15 +48,17 @@ def objective_part(name: str, value: Any) -> Expression:
     return part
 
 
-def leaves_of(block: Block) -> Iterator[Leaf | TermVariable]:
+def leaves_of(block: Block | TermExpression) -> Iterator[Leaf | TermVariable]:
     expressions: list[Expression] = []
     if isinstance(block, Expression):
         expressions = [block]
     elif isinstance(block, Constraint):
         expressions = [side.expression for side in block.sides]
     elif isinstance(block, TermConstraint):
-        yield from block.expression.parts
-        expressions = [scalar for scalar, _ in block.expression.shared]
+        yield from leaves_of(block.expression)
+    elif isinstance(block, TermExpression):
+        yield from block.parts
+        expressions = [scalar for scalar, _ in block.shared]
     elif isinstance(block, Shape):
         yield block.variable.weight_leaf
     for expression in expressions:

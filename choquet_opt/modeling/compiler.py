@@ -20,7 +20,7 @@ from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.lowering import Lowering
 from choquet_opt.modeling.master import RestrictedMaster
 from choquet_opt.modeling.per_term import TermConstraint, TermSum, TermVariable, TermVector
-from choquet_opt.modeling.scales import is_pinned
+from choquet_opt.modeling.scales import is_probed
 from choquet_opt.modeling.term_columns import TermLayout
 from choquet_opt.modeling.unknown import FunctionVariable, Measurement, Shape, Usage
 from choquet_opt.modeling.variables import Unknown
@@ -149,13 +149,13 @@ def _obstacle(
     for name, block in model.blocks.items():
         if any(isinstance(leaf, TermVector) and leaf.variable is variable for leaf in leaves_of(block)):
             return f"the block {name!r}"
-        if name in per_term and not per_term[name].is_bound and not integer:
+        if name in per_term and not per_term[name].is_bound and not (integer and per_term[name].holds_unused):
             return f"the per-term rows {name!r}"
     return None
 
 
 def _require_normalisation(model: "Model", variable: FunctionVariable) -> None:
-    if variable.per is None or is_pinned(model, variable.per):
+    if variable.per is None or is_probed(model, variable.per):
         return
     for block in model.constraints.values():
         for side in block.sides if isinstance(block, Constraint) else ():

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from choquet_opt.core.errors import ModelError, NoSolutionError, SizeError
+from choquet_opt.core.errors import ModelError, NoSolutionError, SizeError, UnsupportedModelError
 from choquet_opt.core.status import Status
-from choquet_opt.modeling.scales import at_unit_scale, scales_of
+from choquet_opt.modeling.scales import scales_of, solve_at_unit_scale
 from choquet_opt.modeling.solve import solve
 
 if TYPE_CHECKING:
@@ -19,10 +19,10 @@ def minimal_conflict(model: "Model", options: dict[str, Any]) -> list[str]:
 
     def status(names: list[str]) -> Status:
         part = type(model)(subject_to={name: model.constraints[name] for name in names}, solver=model.solver)
-        own = options if part.functions else {**options, "pricer": None}
-        if scales_of(part) and solve(type(model)(subject_to=at_unit_scale(part)), **own).status == Status.INFEASIBLE:
-            return Status.INFEASIBLE
-        return solve(part, **own).status
+        try:
+            return _feasibility(part, options)
+        except UnsupportedModelError:  # the named pricer does not suit what is left
+            return _feasibility(part, {**options, "pricer": None})
 
     names = list(model.constraints)
     whole = status(names)
@@ -30,10 +30,20 @@ def minimal_conflict(model: "Model", options: dict[str, Any]) -> list[str]:
         return []
     if whole != Status.INFEASIBLE:
         raise NoSolutionError("the model could not be proved infeasible; give more time, or an exact pricer")
-    for name in list(names):
-        rest = [other for other in names if other != name]
-        try:
-            names = rest if status(rest) == Status.INFEASIBLE else names
-        except (ModelError, SizeError):
-            continue
-    return names
+    undecided = names
+    while True:
+        size, trying, undecided = len(names), undecided, []
+        for name in trying:
+            rest = [other for other in names if other != name]
+            try:
+                names = rest if status(rest) == Status.INFEASIBLE else names
+            except (ModelError, SizeError):
+                undecided.append(name)
+        if not undecided or len(names) == size:
+            return names
+
+
+def _feasibility(model: "Model", options: dict[str, Any]) -> Status:
+    if scales_of(model) and solve_at_unit_scale(model, **options).status == Status.INFEASIBLE:
+        return Status.INFEASIBLE
+    return solve(model, **options).status

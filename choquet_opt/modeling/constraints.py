@@ -100,6 +100,8 @@ def between(lower: Any, expression: "Expression", upper: Any) -> Constraint:
     """lower ≤ expression ≤ upper. Its dual is that of whichever side binds."""
     from choquet_opt.modeling.expression import Expression
 
+    if hasattr(expression, "as_vector"):
+        raise ModelError(f"between does not run over terms; bound abs({expression}), or add each side as its own block")
     low, middle, high = Expression.of(lower), Expression.of(expression), Expression.of(upper)
     middle = middle.broadcast(max(low.size, middle.size, high.size))
     notation = low.notation.join("<=", middle.notation).join("<=", high.notation)

@@ -11,12 +11,13 @@ from choquet_opt.core.solver import Settings
 from choquet_opt.core.status import Status
 from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.atoms import Smooth
-from choquet_opt.modeling.constraints import Constraint
+from choquet_opt.modeling.constraints import Constraint, Side
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.per_term import TermConstraint
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.recheck import Verdict
 from choquet_opt.modeling.scales import at_unit_scale, scales_of
+from choquet_opt.modeling.variables import Scale
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.model import Model
@@ -61,10 +62,18 @@ def _scale_is_free(model: "Model", outcome: Outcome) -> bool:
         curve.function.name in ("logistic", "log_gap") or not curve.weights.any() for curve in program.curves
     )
     sides = [side for block in model.constraints.values() if isinstance(block, Constraint) for side in block.sides]
-    multiplied_through = all(side.expression.per is not None for side in sides)
+    multiplied_through = all(side.expression.per is not None or _is_floor_on_scale(side) for side in sides)
     homogeneous = not any(curve.offset.any() for curve in program.curves)
     return (
         len(scales_of(model)) == 1 and not program.cost.any() and only_likelihood and multiplied_through and homogeneous
+    )
+
+
+def _is_floor_on_scale(side: Side) -> bool:
+    sign = {">=": 1.0, "<=": -1.0, "==": 0.0}[side.sense]
+    return all(
+        isinstance(getattr(leaf, "declaration", None), Scale) and (sign * c > 0).all()
+        for leaf, c in side.expression.parts.items()
     )
 
 
@@ -92,7 +101,7 @@ def _with_separation(
     model: "Model", losses: list[tuple[Smooth, Vector]], verdict: Verdict, settings: Settings
 ) -> Verdict:
     """Look for a direction in which no margin falls and some rise. A solver's own point often is one."""
-    unbounded = Verdict(Status.UNBOUNDED, 0.0, SEPARABLE, warnings=(SEPARABLE,))
+    unbounded = Verdict(Status.UNBOUNDED, -np.inf, SEPARABLE, warnings=(SEPARABLE,))
     margins = [atom.argument if weights.all() else atom.argument[weights > 0] for atom, weights in losses]
     if verdict.point is not None:
         values = np.concatenate([margin.evaluate(verdict.point) for margin in margins])

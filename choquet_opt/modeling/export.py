@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from choquet_opt.core.errors import UnsupportedModelError
+from choquet_opt.core.errors import ModelError, UnsupportedModelError
+from choquet_opt.core.status import Status
 from choquet_opt.modeling import compiler
 from choquet_opt.modeling.constraints import Lazy
 from choquet_opt.modeling.master import RestrictedMaster
+from choquet_opt.modeling.scales import scales_of, solve_at_unit_scale
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.model import Model
@@ -13,6 +15,11 @@ if TYPE_CHECKING:
 
 def listed_master(model: "Model") -> RestrictedMaster:
     plan = compiler.plan_listed(model)
+    if scales_of(model) and solve_at_unit_scale(model).status == Status.INFEASIBLE:
+        raise ModelError(
+            "the model is infeasible, but exported it would be solved by a scale of zero, which satisfies every row. "
+            "See model.conflict()."
+        )
     for name, block in plan.blocks.items():
         if isinstance(block, Lazy):
             if not hasattr(block.separator, "all_rows"):

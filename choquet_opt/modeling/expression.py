@@ -1,7 +1,7 @@
 """Vectorised expressions: a constant plus linear maps of leaves."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +38,8 @@ class Expression:
 
     __array_ufunc__ = None
     __pandas_priority__ = 5000
+    labels: tuple[str, ...] | None = None
+    """Names of the entries. Two labelled operands, such as `mu.shapley()` and a Series, are matched by them."""
 
     def __init__(
         self, parts: dict[Leaf, Matrix], constant: Vector, notation: Notation, per: "Scale | None" = None
@@ -64,7 +66,9 @@ class Expression:
             raise DataError(f"expected numbers or an expression, got {type(value).__name__}") from None
         if constant.ndim != 1 or not np.isfinite(constant).all():
             raise DataError("data in an expression must be a finite number or a one-dimensional array of them")
-        return _Derived({}, constant, Notation.of_data(value))
+        index = getattr(value, "index", None)
+        has_names = len(constant) > 1 and getattr(index, "inferred_type", None) == "string"
+        return _Derived({}, constant, Notation.of_data(value)).labelled(index if has_names else None)
 
     @property
     def size(self) -> int:
@@ -101,7 +105,25 @@ class Expression:
     def printed_as(self, notation: Notation | str) -> "Expression":
         """The same expression under another name in `print(model)`."""
         notation = Notation.words(notation) if isinstance(notation, str) else notation
-        return _Derived(self.parts, self.constant, notation, self.per)
+        return _Derived(self.parts, self.constant, notation, self.per).labelled(self.labels)
+
+    def labelled(self, labels: Iterable[str] | None) -> "Expression":
+        """The same expression, with names for its entries."""
+        if labels is None:
+            return self
+        named = _Derived(self.parts, self.constant, self.notation, self.per)
+        named.labels = tuple(labels)
+        return named
+
+    def _matched(self, other: "Expression") -> "Expression":
+        """`other`, with its entries in the order of this expression's labels."""
+        if self.labels is None or other.labels is None or self.labels == other.labels:
+            return other
+        if sorted(self.labels) != sorted(other.labels):
+            raise DataError(
+                f"{self} runs over {list(self.labels)} but {other} over {list(other.labels)}; make them agree"
+            )
+        return other[list(self.labels)].printed_as(other.notation)
 
     def sum(self) -> "Expression":
         if self.size == 1:
@@ -109,6 +131,8 @@ class Expression:
         return self._mapped(np.ones((1, self.size)), self.notation.wrap("sum(@)", r"\sum\left(@\right)"))
 
     def mean(self) -> "Expression":
+        if not self.size:
+            raise DataError(f"{self} has no entries to take the mean of")
         return self._mapped(np.full((1, self.size), 1 / self.size), self.notation.call("mean"))
 
     def broadcast(self, size: int) -> "Expression":
@@ -126,7 +150,7 @@ class Expression:
         wide = self if len(factors) == 1 else self.broadcast(len(factors))
         factors = np.full(wide.size, factors[0]) if len(factors) == 1 else factors
         parts = {leaf: coefficients.scale_rows(c, factors) for leaf, c in wide.parts.items()}
-        return _Derived(parts, wide.constant * factors, notation, per)
+        return _Derived(parts, wide.constant * factors, notation, per).labelled(self.labels)
 
     def _in_units(self, per: "Scale | None", whole: Notation) -> "Expression":
         if per is None or self.per is per:
@@ -140,19 +164,20 @@ class Expression:
         return _Derived({per.leaf: self.constant}, np.zeros(self.size), self.notation, per)
 
     def _plus(self, other: "Expression", notation: Notation) -> "Expression":
+        other = self._matched(other)
         size = other.size if self.size == 1 else self.size
         per = self.per if self.per is not None else other.per
         left, right = (side.broadcast(size)._in_units(per, notation) for side in (self, other))
         parts = dict(left.parts)
         for leaf, c in right.parts.items():
             parts[leaf] = coefficients.add(parts[leaf], c) if leaf in parts else c
-        return _Derived(parts, left.constant + right.constant, notation, per)
+        return _Derived(parts, left.constant + right.constant, notation, per).labelled(self.labels or other.labels)
 
     def _times(self, other: "Expression") -> "Expression":
         notation = self.notation.join("·", other.notation)
         for factor, rest in ((self, other), (other, self)):
             if not factor.parts:
-                return rest._scaled(factor.constant, notation, rest.per)
+                return rest._scaled(rest._matched(factor).constant, notation, rest.per)
             is_scale = rest.per is not None and factor.per is None and list(factor.parts) == [rest.per.leaf]
             if is_scale and not factor.constant.any():
                 return rest._scaled(next(iter(factor.parts.values())), notation, None)
@@ -161,7 +186,13 @@ class Expression:
             "Only a Scale may multiply what is declared per that scale; anything else needs model.to_cvxpy()."
         )
 
+    def _meets_terms(self, other: Any) -> bool:
+        """A scalar beside a per-term expression is repeated for each term, and no family is listed."""
+        return self.size == 1 and hasattr(other, "as_vector")
+
     def __add__(self, other: Any) -> "Expression":
+        if self._meets_terms(other):
+            return other.lift(self) + other
         other = Expression.of(other)
         return self._plus(other, self.notation.join("+", other.notation))
 
@@ -173,6 +204,8 @@ class Expression:
         return self._scaled(np.array([-1.0]), Notation(f"-{inner.text}", f"-{inner.latex}", PRODUCT), self.per)
 
     def __sub__(self, other: Any) -> "Expression":
+        if self._meets_terms(other):
+            return other.lift(self) - other
         other = Expression.of(other)
         return self._plus(-other, self.notation.join("-", other.notation))
 
@@ -186,21 +219,31 @@ class Expression:
         return Expression.of(other)._times(self)
 
     def __truediv__(self, other: Any) -> "Expression":
-        divisor = Expression.of(other)
+        divisor = self._matched(Expression.of(other))
         if divisor.parts or not divisor.constant.all():
             raise ModelError(f"{self} can be divided only by nonzero numbers")
         return self._scaled(1 / divisor.constant, self.notation.join("/", divisor.notation), self.per)
 
     def __rmatmul__(self, data: Matrix) -> "Expression":
+        names = getattr(data, "columns", getattr(data, "index", None))
+        if self.labels is not None and getattr(names, "inferred_type", None) == "string":
+            data = data.iloc[
+                ..., self._matched(Expression.of(np.arange(len(data.T))).labelled(names)).constant.astype(int)
+            ]
         matrix = sparse.csr_array(data, dtype=float) if sparse.issparse(data) else np.array(data, dtype=float, ndmin=2)
         if matrix.shape[1] != self.size or not np.isfinite(coefficients.entries(matrix)).all():
             raise DataError(f"a matrix times {self} needs {self.size} columns of finite numbers")
         return self._mapped(matrix, Notation.of_data(data).join("·", self.notation))
 
     def __matmul__(self, data: Matrix) -> "Expression":
-        return self.__rmatmul__(data.T if sparse.issparse(data) else np.asarray(data).T)
+        return self.__rmatmul__(data.T if hasattr(data, "T") else np.asarray(data).T)
 
     def __getitem__(self, index: Any) -> "Expression":
+        names = [index] if isinstance(index, str) else index
+        if isinstance(names, list) and names and all(isinstance(name, str) for name in names):
+            if unknown := [name for name in names if name not in (self.labels or ())]:
+                raise DataError(f"{self} has no entry {unknown[0]!r}; its labels are {self.labels}")
+            index = [(self.labels or ()).index(name) for name in names]
         chosen = np.atleast_1d(np.arange(self.size)[index])
         count = len(chosen)
         selection = sparse.csr_array((np.ones(count), chosen, np.arange(count + 1)), shape=(count, self.size))
@@ -214,8 +257,8 @@ class Expression:
         return kink(self, 1.0, 1.0).printed_as(self.notation.wrap("|@|", r"\left|@\right|"))
 
     def _compare(self, sense: str, other: Any) -> Constraint:
-        if hasattr(other, "as_vector") and self.size == 1:
-            return NotImplemented  # a per-term expression takes over
+        if self._meets_terms(other):
+            return other.lift(self)._compare(sense, other)
         other = Expression.of(other)
         return Constraint.comparing(self - other, sense, self.notation.join(sense, other.notation))
 

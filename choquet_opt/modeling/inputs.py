@@ -1,6 +1,7 @@
 """Checks on what formulations receive. Each error names the column or argument, and the cure."""
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -85,3 +86,12 @@ def nonnegative(value: Any, argument: str) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise DataError(f"{argument} must be a finite number of at least 0, got {value!r}")
     return float(value)
+
+
+def unambiguous_position(position: int, names: Sequence[str]) -> int:
+    if str(position) in names and names[position] != str(position):
+        raise DataError(
+            f"{position} is the position of column {names[position]!r} and the name of another; "
+            f"write the name as text, such as '{position}'"
+        )
+    return position

@@ -94,7 +94,7 @@ class RestrictedMaster:
 
     def with_terms(self, terms: Sequence[Terms], leaving: Sequence[Terms] | None = None) -> Self:
         arriving = {layout: new for layout, new in zip(self.priced, terms, strict=True) if len(new)}
-        if not arriving:
+        if not arriving and not any(map(len, leaving or ())):
             return self
         old, grown = self.program, copy.copy(self)
         keep, grown.listings = self._remaining(leaving)
@@ -109,7 +109,7 @@ class RestrictedMaster:
             rows=_spliced(old.rows, keep, columns),
             lower=np.concatenate([old.lower[keep], lower]),
             upper=np.concatenate([old.upper[keep], upper]),
-            integer=np.concatenate([old.integer[keep], integer]),
+            integer=np.concatenate([old.integer[keep], integer.astype(bool)]),
             column_ids=np.concatenate([old.column_ids[keep], ids]),
             curves=tuple(
                 replace(c, matrix=_spliced(c.matrix, keep, assembler.curve(a.argument, not sparse.issparse(c.matrix))))

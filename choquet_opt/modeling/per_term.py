@@ -10,6 +10,7 @@ from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.errors import ModelError
 from choquet_opt.core.family import term_keys
 from choquet_opt.core.term_data import TermData
+from choquet_opt.modeling.coefficients import pull_back
 from choquet_opt.modeling.constraints import refuse_truth_value, relative_violation, slack_of
 from choquet_opt.modeling.expression import Expression, Leaf
 from choquet_opt.modeling.notation import Notation
@@ -117,7 +118,7 @@ class TermExpression:
             total = total + data(terms) * scalar
         return total.printed_as(self.notation)
 
-    def _lift(self, other: Any) -> "TermExpression | None":
+    def lift(self, other: Any) -> "TermExpression | None":
         """`other` as a per-term expression, or `None` if it is a vector."""
         if isinstance(other, TermExpression):
             if other.variable is not self.variable:
@@ -146,7 +147,7 @@ class TermExpression:
         )
 
     def __add__(self, other: Any) -> Any:
-        lifted = self._lift(other)
+        lifted = self.lift(other)
         if lifted is None:
             return self.as_vector() + other
         return self._plus(lifted, self.notation.join("+", lifted.notation))
@@ -155,7 +156,7 @@ class TermExpression:
         return self._scaled(-ONE, self.notation.bound_at(1).wrap("-@", "-@"))
 
     def __sub__(self, other: Any) -> Any:
-        lifted = self._lift(other)
+        lifted = self.lift(other)
         if lifted is None:
             return self.as_vector() - other
         return self._plus(-lifted, self.notation.join("-", lifted.notation))
@@ -164,7 +165,7 @@ class TermExpression:
         return -self + other
 
     def __mul__(self, other: Any) -> Any:
-        factor = self._lift(other) if isinstance(other, TermData | Real) else None
+        factor = self.lift(other) if isinstance(other, TermData | Real) else None
         if factor is None:
             return other * self.as_vector()
         return self._scaled(factor.constant, factor.notation.join("·", self.notation))
@@ -187,7 +188,7 @@ class TermExpression:
         return TermExpression(self.variable, parts, self.notation.wrap("|@|", r"\left|@\right|"))
 
     def _compare(self, sense: str, other: Any) -> Any:
-        lifted = self._lift(other)
+        lifted = self.lift(other)
         if lifted is None:
             return self.as_vector()._compare(sense, other)
         return TermConstraint(self - lifted, sense, self.notation.join(sense, lifted.notation))
@@ -228,10 +229,18 @@ class TermConstraint:
         return (self.expression,) * (self.sense != ">=") + (-self.expression,) * (self.sense != "<=")
 
     @property
+    def holds_unused(self) -> bool:
+        """It holds for a term whose own variables are zero, whatever the shared ones are, as unlisted terms need."""
+        return all(
+            sum((data * _extent(scalar) for scalar, data in form.shared), form.constant).high <= 0
+            for form in self.upper_forms
+        )
+
+    @property
     def is_bound(self) -> bool:
-        """It limits each weight alone and allows zero, so it holds for unlisted terms and needs no rows."""
+        """It limits each weight alone and allows zero, so it needs no rows."""
         on_weights = all(leaf.kind != "binary" for leaf in self.expression.parts) and not self.expression.shared
-        return on_weights and all(form.constant.high <= 0 for form in self.upper_forms)
+        return on_weights and self.holds_unused
 
     def slack(self, point: Point) -> Vector:
         return slack_of(self.expression.evaluate(point), self.sense)
@@ -241,3 +250,13 @@ class TermConstraint:
 
     def __bool__(self) -> bool:
         return refuse_truth_value(self.notation.text)
+
+
+def _extent(scalar: Expression) -> TermData:
+    """The interval that the variables' bounds leave to an affine scalar."""
+    extent = TermData.of(scalar.constant[0])
+    for leaf, c in scalar.parts.items():
+        assert isinstance(leaf, Unknown)
+        for factor, low, high in zip(pull_back(c, np.ones(1), leaf.size), leaf.lower, leaf.upper, strict=True):
+            extent = extent + TermData(None, low, high) * float(factor) if factor else extent
+    return extent

@@ -69,8 +69,8 @@ def _least(result: "Result", constraints: dict[str, Any], entry: Expression, opt
             raise NoSolutionError(f"the range of {entry} could not be computed: {found.summary()}")
         if found.status != Status.OPTIMAL and found.gap > 1e-4:
             warnings.warn(f"the range may be wider than reported: {found.summary()}", FitWarning, stacklevel=5)
-        if per is not None and found.value(per) == 0:
-            break
+        if per is not None and found.value(per) == 0:  # a gain that survives γ = 0 is divided by zero
+            return -math.inf if found.objective < -1e-5 else best
         previous, best = best, min(best, found.value(entry))
         if per is None or previous - best <= 1e-7 * max(1.0, abs(best)):
             break

@@ -79,12 +79,7 @@ class Result:
     def value(self, expression: Expression | TermExpression) -> Any:
         """Any expression in the model's variables, at the solution. Per-term values follow `result.terms`."""
         point = self._point(expression)
-        if isinstance(expression, TermExpression):
-            return expression.evaluate(point)
-        for leaf in leaves_of(expression):
-            if isinstance(owner := getattr(leaf, "variable", None), FunctionVariable) and owner not in point.functions:
-                raise ModelError(f"{expression} belongs to another model; build it from result.model[{owner.name!r}]")
-        return point.value(expression)
+        return expression.evaluate(point) if isinstance(expression, TermExpression) else point.value(expression)
 
     @property
     def terms(self) -> Terms:
@@ -177,12 +172,23 @@ class Result:
         point = self.verdict.point
         if point is None:
             raise NoSolutionError(f"there is no solution to read, as the status is '{self.status}': {self.message}")
+        if isinstance(subject, Expression | TermExpression):
+            self._refuse_foreign(subject, point)
         if (per := getattr(subject, "per", None)) is not None and point.scale(per) == 0:
             name = getattr(subject, "name", subject)
             raise NoSolutionError(
                 f"{name} is undefined because {per.name} is 0: there is no signal, or too much penalty"
             )
         return point
+
+    def _refuse_foreign(self, expression: Expression | TermExpression, point: Point) -> None:
+        for leaf in leaves_of(expression):
+            owner: Any = leaf if getattr(leaf, "kind", None) == "binary" else getattr(leaf, "variable", leaf)
+            if hasattr(owner, "name") and owner not in point.values and owner not in point.functions:
+                raise ModelError(
+                    f"{owner.name!r} in {expression} is not a variable of this result's model; "
+                    f"build the expression from result.model[{owner.name!r}]"
+                )
 
     def _only_function(self) -> FunctionVariable:
         if len(self.model.functions) != 1:

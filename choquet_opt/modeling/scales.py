@@ -1,7 +1,7 @@
 """A scale of zero satisfies every row that was multiplied through by it, so it proves nothing about those rows."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from choquet_opt.modeling.variables import Scale
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.model import Model
+    from choquet_opt.modeling.result import Result
 
 SUSPECT = 1e-3
 VANISHED = 1e-6
@@ -35,8 +36,23 @@ def at_unit_scale(model: "Model") -> dict[str, ConstraintBlock]:
     return blocks | {f"{scale.name} = 1": scale == 1 for scale in scales_of(model)}
 
 
-def is_pinned(model: "Model", scale: Scale) -> bool:
-    return f"{scale.name} = 1" in model.constraints
+def is_probed(model: "Model", scale: Scale) -> bool:
+    """Whether this is one of the models made here, which need no normalisation and no second look at the scale."""
+    return f"{scale.name} = 1" in model.constraints or f"{scale.name} ≤ 1" in model.constraints
+
+
+def solve_at_unit_scale(model: "Model", **options: Any) -> "Result":
+    return type(model)(subject_to=at_unit_scale(model)).solve(**options)
+
+
+def _is_forced_to_zero(model: "Model", scale: Scale, **options: Any) -> bool:
+    """Rows that are not multiplied through, such as big-M links, can rule out every positive scale."""
+    sides = [side for block in model.constraints.values() if isinstance(block, Constraint) for side in block.sides]
+    if all(side.expression.per is not None for side in sides):
+        return False
+    caps = {f"{other.name} ≤ 1": other <= (1 if other is scale else 1e9) for other in scales_of(model)}
+    largest = type(model)({"largest scale": -scale}, {**model.constraints, **caps}).solve(tol=1e-9, **options)
+    return -1e-8 <= largest.bound < np.inf
 
 
 def settle_vanishing_scales(
@@ -48,11 +64,12 @@ def settle_vanishing_scales(
         return verdict
     sizes = {scale: 0.0 if x is None else x[outcome.master.shared[scale.leaf]] for scale in scales}
     vanishing = [scale for scale, size in sizes.items() if size < SUSPECT]
-    if not vanishing or all(is_pinned(model, scale) for scale in scales):
+    if not vanishing or all(is_probed(model, scale) for scale in scales):
         return verdict
-    unit = type(model)(subject_to=at_unit_scale(model)).solve(
-        time_limit=settings.deadline.remaining + 1, seed=settings.seed
-    )
+    options = {"time_limit": settings.deadline.remaining + 1, "seed": settings.seed}
+    unit = solve_at_unit_scale(model, **options)
+    if any(sizes[scale] < VANISHED and _is_forced_to_zero(model, scale, **options) for scale in vanishing):
+        return Verdict(Status.INFEASIBLE, np.inf, "no point with a positive scale satisfies all the constraints")
     if unit.status == Status.INFEASIBLE:
         return Verdict(Status.INFEASIBLE, np.inf, unit.message)
     if x is None or unit.verdict.point is None:

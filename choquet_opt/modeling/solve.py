@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
 from choquet_opt.core.deadline import Deadline
@@ -42,6 +42,8 @@ def solve(
         raise DataError(f"time_limit must be a number of seconds or None, got {time_limit!r}")
     if tol is not None and not (isinstance(tol, Real) and 0 < tol < 1):
         raise DataError(f"tol is a relative gap and must lie strictly between 0 and 1, got {tol!r}")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise DataError(f"seed must be a whole number of at least 0, got {seed!r}")
     deadline = Deadline(time_limit)
 
     def attempt(choice: str | Solver | None) -> Result:

@@ -27,14 +27,14 @@ class Exact:
     The work doubles with each feature whose exponent may take both signs. A small set is enumerated instead.
     """
 
-    columns: int = Ascent.columns
+    columns: int | None = Ascent.columns
     name = "exact"
     tolerance = 1e-3
     generation = Ascent.generation
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):
-            return Enumerate(self.columns).price(problem, deadline, rng)
+            return Enumerate(self.columns or Enumerate.columns).price(problem, deadline, rng)
         grid = exponent_grid(problem, self.name)
         cover = Cover(grid)
         scan = grid.count <= min(max(_ALWAYS_SCANNED, _TERMS_PER_ROOT * cover.count), MAX_TERMS)
@@ -52,7 +52,7 @@ class Exact:
             if len(terms := Ascent(self.columns, effort).price(eager, deadline, rng).terms):
                 return Priced(terms, crude)
         if scan:
-            priced = Enumerate(self.columns).price(problem, deadline, rng)
+            priced = Enumerate(self.columns or Enumerate.columns).price(problem, deadline, rng)
         else:
             priced = BranchAndBound(problem, cover, landscape, deadline).run()
         return Priced(priced.terms, min(priced.bound, crude))

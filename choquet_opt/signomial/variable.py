@@ -11,7 +11,7 @@ from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.core.term_data import TermData
 from choquet_opt.modeling.expression import Expression
-from choquet_opt.modeling.inputs import table
+from choquet_opt.modeling.inputs import table, unambiguous_position
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.unknown import FunctionVariable, Representation, Shape, Usage
 from choquet_opt.modeling.variables import Variable
@@ -128,7 +128,7 @@ class SignomialVariable(FunctionVariable):
 
     def _index(self, feature: int | str) -> int:
         if isinstance(feature, Integral) and 0 <= feature < len(self.names):
-            return int(feature)
+            return unambiguous_position(int(feature), self.names)
         if feature in self.names:
             return self.names.index(str(feature))
         raise DataError(

@@ -7,9 +7,9 @@ import cvxpy as cp
 import highspy
 import numpy as np
 import pytest
-from choquet_opt.solvers.cbc import executable
 
 import choquet_opt as co
+from choquet_opt.solvers.cbc import executable
 
 
 def linear_models(lev, bupa):
