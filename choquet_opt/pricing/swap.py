@@ -10,8 +10,9 @@ from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError, UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
-from choquet_opt.pricing.ascent import Ascent, exponent_grid
+from choquet_opt.pricing.ascent import exponent_grid
 from choquet_opt.pricing.refit import Refit, Sets
+from choquet_opt.pricing.wide_pool import wide_pool
 from choquet_opt.signomial.family import distinct
 
 _STARTS = 12
@@ -21,6 +22,7 @@ _FRESH_TERMS = 5
 """Sets are built up from nothing to this size. Larger ones grow from the master's own."""
 _MANY_TERMS = 8
 """From here on the solver gains more from a wide choice of single terms than from exchanges made here."""
+_MAX_POOL = 1500
 _MOVING_EXPONENTS = 64
 _BATCH_WORK = 3e7
 """Sets × rows × unknowns² in one step, past which fewer starts are taken."""
@@ -63,8 +65,10 @@ class Swap:
             offers = [rounding.on_grid(sets.exponents[0], search.gain) for sets in search.finalists()]
             offers.sort(key=lambda offer: offer[0])
             terms = [terms for _, terms in offers] + [search.spare_terms(present)]
-        if len(present) >= _MANY_TERMS:
-            terms.append(Ascent().price(problem, deadline, rng).terms)
+            capped = np.abs(problem.weights).max(initial=0.0) >= 0.99 * exchange.cap
+            crowded = min(len(present), search.leader()) >= (_MANY_TERMS // 2 if capped else _MANY_TERMS)
+            if crowded and search.most > _MANY_TERMS and len(problem.known) < _MAX_POOL:
+                terms.append(wide_pool(problem, search.refit, present, rng))
         return Priced(distinct(np.concatenate(terms)))
 
 
@@ -90,10 +94,10 @@ class _Search:
         """Improve on the `present` terms and, if `afresh`, on sets built up from nothing."""
         if afresh:
             self._grow(0, _FRESH_TERMS)
-        if not afresh or (len(present) and self._leader() >= _FRESH_TERMS - 1):
+        if not afresh or (len(present) and self.leader() >= _FRESH_TERMS - 1):
             self._keep(self._fitted(present[None], self.empty.values))
             self._grow(len(present), len(present) + (3 if len(present) < _MANY_TERMS else 1))
-        if (size := self._leader()) > _MANY_TERMS:
+        if (size := self.leader()) > _MANY_TERMS:
             return
         for changed in (size + 1, size, size - 1):
             if changed + 1 in self.best and changed > 0:
@@ -139,7 +143,7 @@ class _Search:
     def spare_terms(self, present: Terms) -> Terms:
         """Single terms, for constraints that only the master knows: some to add, and some on the features in use."""
         base = self.refit.weighted(present[None], self.empty.values, _SMOOTH, 6)
-        anywhere = self._additions(base, 4 if len(present) < _MANY_TERMS else 30)
+        anywhere = self._additions(base, 4)
         if not 0 < (used := present.any(axis=0)).sum() < self.features:
             return self.grid.round(anywhere)
         kept = self.refit.improved(base, ~used, _SHARP, 12, self.gain).exponents[0]
@@ -158,7 +162,7 @@ class _Search:
     def _objective(self, size: int) -> float:
         return self.best[size].loss[0] + size * self.charge if size <= self.most else math.inf
 
-    def _leader(self) -> int:
+    def leader(self) -> int:
         return min(self.best, key=self._objective)
 
     def _keep(self, sets: Sets) -> bool:
@@ -175,8 +179,8 @@ class _Search:
             base = self.best[size - 1]
             if (
                 self.refit.deadline.expired
-                or size * self.charge > self._objective(self._leader())
-                or size > self._leader() + 2 > first + 1
+                or size * self.charge > self._objective(self.leader())
+                or size > self.leader() + 2 > first + 1
             ):
                 return
             self._keep(self._with_one_more(base, self._batch(size, _STARTS)))

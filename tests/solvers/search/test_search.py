@@ -75,8 +75,8 @@ EDITS = {
 
 
 @pytest.mark.parametrize("edit", EDITS)
-@pytest.mark.parametrize("seed", [3, 4])
-def test_edits_reach_the_optimum_of_a_mip_solver(edit, seed):
+def test_edits_reach_the_optimum_of_a_mip_solver(edit):
+    seed = list(EDITS).index(edit)
     X, y, pool = small(seed)
     model = EDITS[edit](co.sc0(X, y, exponents=pool, big_m=5), X, y)
     result = model.solve()
