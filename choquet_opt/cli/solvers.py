@@ -29,10 +29,13 @@ def solvers(
         return console.show_json({"solvers": table, "not_installed": absent, "pricers": list(PRICERS)})
     for name in table.select_dtypes(bool):
         table[name] = table[name].map({True: "yes", False: "-"})
-    table["smooth_losses"] = [", ".join(names) or "-" for names in table["smooth_losses"]]
-    headings = {"losses_in_constraints": "losses in\nconstraints", "generates_columns": "column\ngeneration"}
-    headings |= {"smooth_losses": "smooth losses", "generates_with_integers": "... under\nintegers"}
+    losses = [", ".join(names) or "-" for names in table["smooth_losses"]]
+    marks = {text: f"({n})" for n, text in enumerate(dict.fromkeys(text for text in losses if "," in text), 1)}
+    table["smooth_losses"] = [marks.get(text, text) for text in losses]
+    headings = {"losses_in_constraints": "... in\nconstraints", "generates_columns": "column\ngeneration"}
+    headings |= {"smooth_losses": "smooth\nlosses", "generates_with_integers": "... under\nintegers"}
     console.show_table(table.rename(columns=headings))
+    console.show("".join(f"\n{mark} {text}" for text, mark in marks.items()))
     console.show(
         "\nEach solves linear programs. A model takes the first that can handle it, unless it prefers another."
     )

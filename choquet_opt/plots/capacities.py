@@ -30,15 +30,18 @@ def shapley(model: Any, intervals: Any = None, *, most: int = 25, ax: Any = None
     return name_bars(ax, list(values.index), label + _among(len(values), len(every)))
 
 
-def interactions(model: Any, *, most: int = 15, ax: Any = None) -> Any:
-    """The Shapley interaction of each pair among the `most` criteria that interact most."""
+def interactions(model: Any, *, most: int = 15, limit: float | None = None, ax: Any = None) -> Any:
+    """The Shapley interaction of each pair among the `most` criteria that interact most.
+
+    The colours span ±`limit`, so that several maps can share a scale; by default, the largest interaction.
+    """
     table = _capacity(model).interaction()
     if len(table) < 2:
         raise DataError("interactions need at least two criteria")
     kept = np.sort(np.argsort(-table.abs().sum().to_numpy(), kind="stable")[:most])
     names, count = list(table.index[kept]), len(kept) - 1
     values = np.ma.masked_array(table.to_numpy()[np.ix_(kept[1:], kept[:-1])], ~np.tri(count, dtype=bool))
-    ax, reach = axes(ax, (4.5 + 0.42 * count, 3 + 0.42 * count)), max(np.abs(values).max(), 0.01)
+    ax, reach = axes(ax, (4.5 + 0.42 * count, 3 + 0.42 * count)), limit or max(np.abs(values).max(), 0.01)
     edges = np.arange(count + 1) - 0.5
     mesh = ax.pcolormesh(edges, edges, values, cmap="RdBu", vmin=-reach, vmax=reach, edgecolors="white", linewidth=1)
     for (row, column), value in np.ma.ndenumerate(values):

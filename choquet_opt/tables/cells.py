@@ -55,7 +55,8 @@ def _likeliest(text: str) -> str:
         except DataError:
             return 0.0
         width, count = widths.most_common(1)[0] if widths else (0, 0)
-        return (width > 1) * count / max(1, widths.total()) * (0.5 if separator == " " else 1.0)
+        share = (width > 1) * count / max(1, widths.total())
+        return share if separator != " " else 0.5 * share * (share > 0.5)
 
     scores = {separator: agreement(separator) for separator in SEPARATORS}
     best = max(scores.values())

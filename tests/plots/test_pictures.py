@@ -47,7 +47,7 @@ def test_shapley_bars_and_intervals_stand_by_their_names(choquet, ax):
 
 def test_an_interaction_lies_in_the_cell_of_its_pair(ax):
     mu = co.Capacity.from_moebius({"a": 0.5, "b": 0.2, "c": 0.3, ("a", "c"): -0.25, ("b", "c"): 0.25}, ["a", "b", "c"])
-    co.plots.interactions(mu, ax=ax)
+    assert co.plots.interactions(mu, limit=0.5, ax=ax).collections[0].get_clim() == (-0.5, 0.5)
     cells = {
         (ticks(ax.xaxis)[t.get_position()[0]], ticks(ax.yaxis)[t.get_position()[1]]): t.get_text() for t in ax.texts
     }

@@ -105,3 +105,16 @@ def test_arff_keeps_categories_and_gaps(tmp_path):
     assert table.iloc[1].isna().all()
     with pytest.raises(co.DataError, match="ARFF"):
         read(tmp_path, header + "1.5,'other'\n", "data.arff")
+
+
+def test_a_space_in_the_only_column_name_separates_nothing(tmp_path):
+    assert read(tmp_path, "debt ratio\n0.5\n").to_dict("list") == {"debt ratio": [0.5]}
+
+
+def test_only_the_columns_asked_for_must_be_readable(tmp_path):
+    (tmp_path / "data.csv").write_text("size,share,doors\n" + "1.5,10%,2\n" * 20 + "2,20%,5more\n")
+    raw = co.tables.open_table(tmp_path / "data.csv")
+    assert raw.read(["size", "doors"], categories=["doors"]).loc[22].tolist() == [2, "5more"]
+    for name in ("share", "doors"):
+        with pytest.raises(co.DataError, match=name):
+            raw.read([name])
