@@ -63,7 +63,7 @@ class DualRestriction(Restriction):
         self.caps = np.where(self.owner >= 0, [program.upper[form.plus], fall], 0.0).T
         self.constant = program.objective(form.anchor)
         self.session = Session(_OPTIONS)
-        self.work += program.rows.nnz / 10  # building the program and all its forms
+        self.work += program.rows.nnz / 6  # building the program and all its forms
 
     def fit(self, terms: Indices, near: Fit | None = None, cutoff: float = math.inf) -> Fit:
         chosen = np.zeros(len(self.structure.switches) + 1, dtype=bool)

@@ -12,8 +12,8 @@ from choquet_opt.solvers.search.restriction import Fit
 
 _FIRST_MU, _LAST_MU = 0.3, 0.02
 """In charges: the barrier parameter at which bending starts, and that at which it then stays."""
-_RAMP, _BENT_STEPS = 14, 24
-_STEPS = 60
+_SETTLING_STEPS = 10
+_STEPS = 50
 _POLISHED_TERMS = 60
 """With more terms than this, steps towards the fit are cheaper than the pivots that they save."""
 
@@ -62,15 +62,20 @@ class Homotopy:
         self.under = (-excess + self.mu / half + np.hypot(excess, self.mu / half)) / 2
         self.y = self.low + 2 * half * self.over / (self.over + self.under)
 
-    def run(self, strength: float, deadline: Deadline) -> Fit:
-        """The terms that are left, with a rough point. A greater `strength` leaves fewer."""
+    def run(self, strength: float, ramp: int, deadline: Deadline) -> Fit:
+        """The terms that are left, with a rough point. A greater `strength` leaves fewer; `ramp` steps bend."""
         bent, charge = 0, self.charges.mean()
-        for _ in range(_STEPS):
-            if bent > _BENT_STEPS or deadline.expired or not len(self.terms) or not self._step(_LAST_MU * charge):
+        for _ in range(_STEPS + ramp):
+            if (
+                bent > ramp + _SETTLING_STEPS
+                or deadline.expired
+                or not len(self.terms)
+                or not self._step(_LAST_MU * charge)
+            ):
                 break
             if bent or self.mu < _FIRST_MU * charge:
                 bent += 1
-                self._bend(strength, min(1.0, bent / _RAMP))
+                self._bend(strength, min(1.0, bent / ramp))
         if len(self.terms) > _POLISHED_TERMS:
             self._polish(deadline)
         structure, count = self.forecast.structure, len(self.terms)
@@ -86,7 +91,7 @@ class Homotopy:
         for name in ("entry", "side", "low", "high", "y", "over", "under"):
             setattr(self, name, getattr(self, name)[len(self.terms) :])
         self.cost[: len(self.terms)] = np.where(self.x[: len(self.terms)] > 0, up, -down)
-        for _ in range(_STEPS // 3):
+        for _ in range(2 * _SETTLING_STEPS):
             if self.mu < 1e-8 * self.charges.mean() or deadline.expired or not self._step(0.0):
                 break
 

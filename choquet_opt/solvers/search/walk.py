@@ -16,7 +16,7 @@ from choquet_opt.solvers.search.restriction import Fit, Restriction
 _TRIES, _HARDER = 3, 9
 """Failed moves that end a descent: an ordinary one, and one from the best set or with fewer terms."""
 _MANY_TERMS = 8
-_STRENGTH = 0.3
+_STRENGTH = 0.42
 _SWAP_DOUBT = 0.3
 """Charges added to a swap's forecast, since the best of so many is mostly luck."""
 _TEMPERATURE = 0.3
@@ -130,7 +130,8 @@ class Walk:
             return choice
         with np.errstate(all="ignore"):
             homotopy = Homotopy(self.forecast, terms[allowed], charges[allowed])
-            near = homotopy.run(strength, self.deadline)
+            slow = size == self.size and homotopy.matrix.size * size < _LEAP_ENTRIES / 2
+            near = homotopy.run(strength, 26 if slow else 14, self.deadline)
         self.restriction.work += homotopy.work
         return self.visit(near.terms, near)
 
@@ -139,7 +140,7 @@ class Walk:
         terms, rng = choice.fit.terms, self.rng
         self.idle += 1
         if len(terms) >= _MANY_TERMS and rng.random() < 0.25:
-            return self._leap(choice, 2 * len(terms) + 30, _STRENGTH * rng.uniform(0.7, 1.5)), None
+            return self._leap(choice, 2 * len(terms) + 30, _STRENGTH * rng.uniform(0.6, 1.2)), None
         count = min(rng.geometric(0.7), 4)
         if len(terms) and rng.random() < 0.8:
             harm = 1 + np.argsort(np.argsort(self.changes(choice.fit, 1.0)[:-1, -1]))
