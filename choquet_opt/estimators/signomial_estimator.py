@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.errors import DataError
+from choquet_opt.core.status import Status
 from choquet_opt.estimators.columns import Column
 from choquet_opt.estimators.plain import common_from_dict, common_to_dict
 from choquet_opt.estimators.rows import Rows, folds
@@ -93,7 +94,7 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
 
         def entry(trial: Trial) -> Entry:
             found = [
-                signomial_of(result) if result.has_solution else self._constant(task, part)
+                self._best_known(result, task, part)
                 for result, part in zip(trial.results, task.parts(rows), strict=True)
             ]
             signomials = [units.restore(f, names, scale, offset) for f in found]
@@ -207,6 +208,9 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
             raise DataError(f'C must be a positive number or "auto", got {self.C!r}')
         if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and self.max_terms >= 1):
             raise DataError(f"max_terms must be None or a whole number from 1 up, got {self.max_terms!r}")
+        for name in ("positive", "fit_intercept"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise DataError(f"{name} must be True or False, got {value!r}")
 
     def _problem(self, names: list[str], rows: Rows) -> Problem:
         """A formulation's own default stands, unless it is the one that the built-in formulations spell out."""
@@ -229,8 +233,10 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         rng = solving.rng()
         sample = rows.sample(MAX_PATH_ROWS, rng)
         counts_terms = problem.counts_terms(task.parts(sample)[0], 1.0 if tune_C else None)
-        is_ours = problem.parameters.get("exponents") is self._EXPONENTS[-1] and len(self._EXPONENTS) > 1
-        nested = self._EXPONENTS if is_ours and not counts_terms else ()
+        is_ours = problem.parameters.get("exponents") is self._EXPONENTS[-1]
+        if is_ours and counts_terms and solving.solver is None and solving.pricer is None:
+            solving = replace(solving, pricer="swap")  # over one column the set is small, but listing it is slow
+        nested = self._EXPONENTS if is_ours and not counts_terms and len(self._EXPONENTS) > 1 else ()
         if nested:
             reach = np.abs(np.log(rows.X)).max()
             tame = [nested[0], *(wider for wider in nested if wider.S * reach <= _TAME_LOG)][-1]
@@ -250,8 +256,12 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         others = [trial for trial in path.trials if trial.losses is not best.losses]
         return replace(best, results=final.results), others
 
-    def _constant(self, task: Task, part: Rows) -> Signomial:
-        """What stands in when time ran out before any point was found."""
+    def _best_known(self, result: Result, task: Task, part: Rows) -> Signomial:
+        """The best constant stands in where time ran out before a point was found, or a built-in model had a term."""
+        if result.has_solution:
+            found = signomial_of(result)
+            if found.n_terms or result.status != Status.LIMIT or self.formulation is not None:
+                return found
         return Signomial(np.empty((0, part.X.shape[1])), np.empty(0), task.constant(part) * self.fit_intercept)
 
     def _loss_unit(self, scale: float) -> float:

@@ -1,12 +1,15 @@
 """The models of one signomial fit: a formulation at some C, on some rows, within a budget of terms."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.errors import ModelError
+from choquet_opt.core.term_data import TermData
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.solving import Formulation, Solving
 from choquet_opt.modeling import Binary, Model, Result
@@ -15,6 +18,14 @@ from choquet_opt.signomial import Signomial, SignomialVariable
 
 _HEADROOM = 10.0
 """When an L1 fit is cut to a budget, a weight may grow to this multiple of the sum of them all."""
+
+
+def _count_odd(terms: Terms) -> Vector:
+    quarters, thirds = (np.abs(parts * terms - np.rint(parts * terms)) < 1e-9 for parts in (4, 3))
+    return np.count_nonzero(~(quarters | thirds), axis=1)
+
+
+_ODD_EXPONENTS = TermData(_count_odd, 0.0, math.inf, "odd_exponents")
 
 
 class Setting(NamedTuple):
@@ -28,7 +39,8 @@ class Setting(NamedTuple):
 class Problem:
     """`parameters` go to the formulation, with C. `merges` says whether it may see equal rows as one.
 
-    With `charges_exponents`, each nonzero exponent of a term that a binary switches on costs 1, as the term does.
+    With `charges_exponents`, each nonzero exponent of a term that a binary switches on costs 1, as the term does,
+    and one that is not a multiple of 1/4 or 1/3 costs 2.
     """
 
     formulation: Formulation
@@ -46,7 +58,7 @@ class Problem:
         model = self._build(rows, setting.C)
         if setting.budget is not None and (used := switches(model)) is not None:
             if self.charges_exponents:
-                model = model.add(nonzero_exponents=(unknown_of(model).n_features * used).sum())
+                model = model.add(exponent_costs=((unknown_of(model).n_features + _ODD_EXPONENTS) * used).sum())
             return solving.solve(model.add(max_terms=used.sum() <= setting.budget), start)
         result = solving.solve(model, start)
         if setting.budget is None or not result.has_solution or signomial_of(result).n_terms <= setting.budget:
