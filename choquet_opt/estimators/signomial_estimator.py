@@ -5,7 +5,7 @@ import math
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -16,12 +16,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.core.arrays import Matrix
-from choquet_opt.core.errors import DataError
+from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.columns import Column
 from choquet_opt.estimators.plain import common_from_dict, common_to_dict
 from choquet_opt.estimators.rows import Rows, folds
-from choquet_opt.estimators.signomial_path import Path, Task, Trial, solved
+from choquet_opt.estimators.signomial_front import Entry
+from choquet_opt.estimators.signomial_path import MAX_BUDGET, Path, Task, Trial, solved
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
 from choquet_opt.estimators.signomial_units import Units, encoded, feature_names, least_spread
 from choquet_opt.estimators.solving import Formulation, Solving, report
@@ -31,30 +32,7 @@ from choquet_opt.signomial import ExponentSet, Signomial
 
 MAX_PATH_ROWS = 5000
 _TAME_LOG = math.log(100)
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One row of the front: signomials in the user's units, and how they did on held-out rows."""
-
-    signomials: list[Signomial]
-    C: float | None
-    score: float
-    loss: float
-    results: list[Result] = field(default_factory=list)
-
-    @property
-    def n_terms(self) -> int:
-        return max(f.n_terms for f in self.signomials)
-
-    def to_dict(self) -> dict[str, Any]:
-        figures = {name: x if math.isfinite(x) else None for name, x in [("score", self.score), ("loss", self.loss)]}
-        return {"signomials": [f.to_dict() for f in self.signomials], "C": self.C, **figures}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Entry":
-        score, loss = (math.nan if data[name] is None else data[name] for name in ("score", "loss"))
-        return cls([Signomial.from_dict(f) for f in data["signomials"]], data["C"], score, loss)
+"""With no path to choose one, L1 takes the widest set whose terms stay within this log-factor of 1."""
 
 
 class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
@@ -85,12 +63,13 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         rows, task, scale, offset = self._rows(encoded(columns, table), y, sample_weight, extras)
         units = Units.of(rows.X, rows.weights)
         rows = replace(rows, X=units(rows.X))
-        problem = self._problem(names, rows)
-        if "groups" in extras and hasattr(self.cv, "split") and not problem.formulation.accepts("groups"):
-            problem = replace(problem, withheld=("groups",))
+        problem = self._problem(names, task.parts(rows)[0])
         final, others = self._search(problem, task, rows, solving)
         for result in final.results:
             report(result)
+        if self.max_terms is None and final.is_solved and final.n_terms == final.setting.budget == MAX_BUDGET:
+            message = f"the formula stopped growing at {MAX_BUDGET} terms. Set max_terms to allow more, or lower C."
+            warnings.warn(message, FitWarning, stacklevel=2)
 
         def entry(trial: Trial) -> Entry:
             found = [
@@ -218,35 +197,37 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         formulation, options = Formulation(function, self.formulation_params), self._options()
         if twice := formulation.fixed.keys() & {*options, *([] if self.C == "auto" else ["C"])}:
             raise DataError(f"{min(twice)} is set both on the estimator and for the formulation; keep one")
-        big_m = self._BIG_M / least_spread(rows.X, rows.weights)
-        for name, value, usual in (("exponents", self._EXPONENTS[-1], ExponentSet()), ("big_m", big_m, None)):
-            if formulation.names(name) and name not in formulation.fixed:
-                own = formulation.default(name, None)
-                if own is None or (isinstance(own, ExponentSet) and own == usual):
-                    options.setdefault(name, value)
-        return Problem(formulation, names, options, self.positive, self.formulation is None)
+        defaults = {"exponents": self._EXPONENTS[-1], "big_m": self._BIG_M / least_spread(rows.X, rows.weights)}
+        defaults = {name: value for name, value in defaults.items() if name not in {*formulation.fixed, *options}}
+        for name in filter(formulation.names, list(defaults)):
+            own, ours = formulation.default(name, None), defaults.pop(name)
+            if own is None or (isinstance(own, ExponentSet) and own == ExponentSet()):
+                options[name] = ours
+        for_splitter = hasattr(self.cv, "split") and not formulation.names("groups")
+        problem = Problem(formulation, names, options, self.positive, self.formulation is None, for_splitter)
+        return problem.examined(rows, defaults)
 
     def _search(self, problem: Problem, task: Task, rows: Rows, solving: Solving) -> tuple[Trial, list[Trial]]:
         """The fit on all rows, and the path's other trials."""
-        formulation = problem.formulation
-        tune_C = formulation.accepts("C") and "C" not in formulation.fixed
-        rng = solving.rng()
-        sample = rows.sample(MAX_PATH_ROWS, rng)
-        counts_terms = problem.counts_terms(task.parts(sample)[0], 1.0 if tune_C else None)
         is_ours = problem.parameters.get("exponents") is self._EXPONENTS[-1]
-        if is_ours and counts_terms and solving.solver is None and solving.pricer is None:
-            solving = replace(solving, pricer="swap")  # over one column the set is small, but listing it is slow
-        nested = self._EXPONENTS if is_ours and not counts_terms and len(self._EXPONENTS) > 1 else ()
+        nested = self._EXPONENTS if is_ours and not problem.counts_terms and len(self._EXPONENTS) > 1 else ()
         if nested:
             reach = np.abs(np.log(rows.X)).max()
             tame = [nested[0], *(wider for wider in nested if wider.S * reach <= _TAME_LOG)][-1]
-            problem = replace(problem, parameters={**problem.parameters, "exponents": tame})
-        if self.C != "auto" or "C" in formulation.fixed or not (tune_C or counts_terms):
-            setting = Setting(None if self.C == "auto" else float(self.C), self.max_terms)
+            problem = problem.over(tame)
+        if is_ours and problem.counts_terms and solving.solver is None and solving.pricer is None:
+            solving = replace(solving, pricer="swap")  # over one column the set is small, but listing it is slow
+        if self.C != "auto" and not problem.takes_C:
+            raise DataError(f"the formulation {problem.formulation.name} takes no C; use formulation_params")
+        if self.C != "auto" or "C" in problem.formulation.fixed or not (problem.takes_C or problem.counts_terms):
+            budget = self.max_terms or (MAX_BUDGET if problem.counts_terms and self.formulation is None else None)
+            setting = Setting(None if self.C == "auto" else float(self.C), budget)
             return solved(problem, task, rows, setting, solving), []
-        problem = replace(problem, charges_exponents=counts_terms and tune_C)
+        rng = solving.rng()
+        sample = rows.sample(MAX_PATH_ROWS, rng)
+        problem = replace(problem, charges_exponents=problem.counts_terms and problem.takes_C)
         path = Path(problem, task, sample, folds(sample, self.cv, rng), solving.share(0.7))
-        best = path.along_terms(self.max_terms, tune_C) if counts_terms else path.along_weights(nested, self.max_terms)
+        best = path.along_terms(self.max_terms) if problem.counts_terms else path.along_weights(nested, self.max_terms)
         if path.is_cut_short:
             message = "cross-validation stopped short, so a richer formula may be better. Raise time_limit, or set C."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -22,7 +22,7 @@ C_STEP = 2.5
 MANY_TERMS = 60
 """The L1 path ends once it has passed this many."""
 MAX_BUDGET = 10
-"""Without `max_terms`, the most terms that the L0 path tries."""
+"""Without `max_terms`, the most terms that an L0 fit may have."""
 _ALWAYS_SCORED = 5
 _C_STEPS = range(-3, 11)
 _LEAST_GAIN, _C_GAIN, _CLEAR_GAIN = 0.005, 0.02, 0.08
@@ -124,7 +124,7 @@ class Path:
         """
         best, kept = None, (self.problem, C)
         for exponents in nested if self.folds else ():
-            self.problem = replace(self.problem, parameters={**self.problem.parameters, "exponents": exponents})
+            self.problem = self.problem.over(exponents)
             trial = self._scored(self._fit(Setting(C / exponents.S, None)))
             if best is not None and (trial.losses is None or not self._beats(trial, best, _CLEAR_GAIN)):
                 break
@@ -135,7 +135,7 @@ class Path:
         self.problem, self.trials, self._starts = kept[0], [], {}
         return kept[1]
 
-    def along_terms(self, max_terms: int | None, tune_C: bool) -> Trial:
+    def along_terms(self, max_terms: int | None) -> Trial:
         """Allow one more term at a time, while the held-out loss falls by more than its standard error.
 
         C follows the loss down, so that each weight and exponent is priced against the noise that is left.
@@ -143,9 +143,10 @@ class Path:
         self.solving = replace(self.solving, tol=self.solving.tol or _TERMS_TOL)
         constants = [[self.task.constant(part) for part in self.task.parts(self.rows)]]
         loss = self._mean_loss(np.repeat(constants, len(self.rows), axis=0))
+        least_count = min(1.0, float(self.rows.weights.mean()))  # weights are counts, unless they average below 1
         best, last = None, None
         for budget in range(1, (max_terms or MAX_BUDGET) + 1):
-            C = 1 / (self.task.price(loss) * min(1.0, float(self.rows.weights.mean()))) if tune_C else None
+            C = 1 / (self.task.price(loss) * least_count) if self.problem.takes_C else None
             trial = self._fit(Setting(C, budget))
             if not trial.is_solved:
                 if best is None and not self.is_cut_short:  # the constraints may need more terms

@@ -14,7 +14,7 @@ from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.solving import Formulation, Solving
 from choquet_opt.modeling import Binary, Model, Result
 from choquet_opt.modeling.per_term import TermVariable
-from choquet_opt.signomial import Signomial, SignomialVariable
+from choquet_opt.signomial import ExponentSet, Signomial, SignomialVariable
 
 _HEADROOM = 10.0
 """When an L1 fit is cut to a budget, a weight may grow to this multiple of the sum of them all."""
@@ -48,9 +48,35 @@ class Problem:
     parameters: Mapping[str, Any]
     positive: bool
     merges: bool
+    withholds_groups: bool
+    """The extra named `groups` is meant for the splitter alone."""
+    takes_C: bool = False
+    counts_terms: bool = False
     charges_exponents: bool = False
-    withheld: tuple[str, ...] = ()
-    """Extras that are meant for the splitter alone."""
+
+    def examined(self, rows: Rows, spare: Mapping[str, Any]) -> "Problem":
+        """With `takes_C` and `counts_terms` read off a model.
+
+        A signature with **parameters does not say what it passes them on to, so that is found by calling it: with C,
+        with the `spare` parameters too, and with neither.
+        """
+        formulation = self.formulation
+        candidates = [replace(self, takes_C=formulation.accepts("C"))]
+        if formulation.accepts("**"):
+            candidates.append(replace(candidates[0], parameters={**self.parameters, **spare}))
+            candidates += [] if formulation.names("C") else [self]
+        failures = []
+        for problem in candidates:
+            try:
+                model = problem._build(rows, 1.0 if problem.takes_C and "C" not in formulation.fixed else None)
+            except TypeError as failure:
+                failures.append(failure)
+            else:
+                return replace(problem, counts_terms=switches(model) is not None)
+        raise failures[0]
+
+    def over(self, exponents: ExponentSet) -> "Problem":
+        return replace(self, parameters={**self.parameters, "exponents": exponents})
 
     def solve(self, rows: Rows, setting: Setting, solving: Solving, start: Result | None) -> Result:
         """A model with binaries takes the budget as a row. Any other is solved first, and cut down if need be."""
@@ -59,18 +85,16 @@ class Problem:
         if setting.budget is not None and (used := switches(model)) is not None:
             if self.charges_exponents:
                 model = model.add(exponent_costs=((unknown_of(model).n_features + _ODD_EXPONENTS) * used).sum())
-            return solving.solve(model.add(max_terms=used.sum() <= setting.budget), start)
+            return solving.solve(model.add(at_most_max_terms=used.sum() <= setting.budget), start)
         result = solving.solve(model, start)
         if setting.budget is None or not result.has_solution or signomial_of(result).n_terms <= setting.budget:
             return result
         return solving.solve(self._cut(rows, setting, result))
 
-    def counts_terms(self, rows: Rows, C: float | None) -> bool:
-        return switches(self._build(rows, C)) is not None
-
     def _build(self, rows: Rows, C: float | None, **changes: Any) -> Model:
         parameters = {**self.parameters, **({} if C is None else {"C": C}), **changes}
-        rows = replace(rows, extras={name: extra for name, extra in rows.extras.items() if name not in self.withheld})
+        if self.withholds_groups:
+            rows = replace(rows, extras={name: extra for name, extra in rows.extras.items() if name != "groups"})
         model = self.formulation.build(rows, self.names, **parameters)
         f = unknown_of(model)
         return model.add(positive_weights=f.weights >= 0) if self.positive else model
@@ -84,7 +108,7 @@ class Problem:
         kept = Binary("kept", like=weights)
         limits = {
             "only_kept": abs(weights) <= _HEADROOM * float(np.abs(found.weights).sum()) * kept,
-            "max_terms": kept.sum() <= setting.budget,
+            "at_most_max_terms": kept.sum() <= setting.budget,
         }
         return Model(model.objective, {**model.constraints, **limits}, name=model.name, solver="search")
 

@@ -24,6 +24,7 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
     """Predicts a short signomial of raw data.
 
     Args:
+        penalty: "l0", the default, finds short laws. "l1" gives a longer sum.
         loss: "absolute", or "relative", which divides each error by |y| and suits a target that spans decades.
         formulation: By default `sscr_regression` or `sc0_regression`. Your own gets y divided by its spread.
 

@@ -1,4 +1,4 @@
-"""Test accuracy of the default SignomialClassifier, over random 80/20 splits of the signomial paper's four data sets."""
+"""Test accuracy of the default SignomialClassifier, over 80/20 splits of the signomial paper's four data sets."""
 
 import time
 

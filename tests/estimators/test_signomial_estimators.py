@@ -203,3 +203,18 @@ def test_a_constant_target_or_too_few_rows_to_fold(penalty):
 def test_bad_input_is_named(options, table, message):
     with pytest.raises(co.DataError, match=message):
         co.SignomialRegressor(**options).fit(table, np.arange(80.0) - 3)
+
+
+@pytest.mark.parametrize("inner", [co.sscr, co.sc0])
+def test_a_formulation_may_pass_on_parameters_that_it_does_not_name(inner):
+    model = co.SignomialClassifier(C=1, max_terms=1, formulation=lambda X, y, **rest: inner(X, y, **rest))
+
+    assert model.fit(X, LABELS).score(X, LABELS) > 0.85
+    assert (model.model_.name, model.n_terms_) == (inner.__name__, 1)
+
+
+def test_the_papers_procedure_sets_its_own_c():
+    model = co.SignomialClassifier(formulation=co.sc0_procedure, exponents=POOL, cv=2).fit(X, LABELS)
+
+    assert model.C_ is None
+    assert model.score(X, LABELS) > 0.85

@@ -8,7 +8,6 @@ from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -50,13 +49,13 @@ def test_a_class_weight_is_a_weight_on_its_rows():
 
 
 def test_clones_and_pickles_agree():
-    model = co.SignomialClassifier("l0", max_terms=1, cv=2, random_state=3).fit(X, Y)
+    model = co.SignomialClassifier(cv=2, random_state=3).fit(X, Y)
     again, unpickled = clone(model).fit(X, Y), pickle.loads(pickle.dumps(model))
 
     assert again.front_.equals(model.front_)
     assert (again.decision_function(X) == model.decision_function(X)).all()
     assert (unpickled.decision_function(X) == model.decision_function(X)).all()
-    assert unpickled.result_["f"].n_terms == 1
+    assert unpickled.result_["f"].n_terms == model.n_terms_ > 0
 
 
 def test_a_parallel_grid_search_over_a_pipeline():
@@ -72,4 +71,4 @@ def test_calibration_gives_probabilities():
     labels = np.array(["unfit", "fit"])[Y]
     chances = CalibratedClassifierCV(co.SignomialClassifier(C=1), cv=2).fit(X, labels).predict_proba(X)[:, 0]
 
-    assert roc_auc_score(labels == "fit", chances) > 0.7
+    assert np.mean((chances - (labels == "fit")) ** 2) < 0.95 * Y.var(ddof=0)  # that of the base rate
