@@ -15,7 +15,7 @@ _NOISE = 1e-4
 
 def reduced_costs(program: Program, duals: Vector, slopes: tuple[Vector, ...]) -> Vector:
     """The gradient of the Lagrangian, with each curve replaced by a line of the given slope."""
-    reduced = program.cost - duals @ program.rows
+    reduced = program.cost - duals @ program.quick_rows
     for curve, slope in zip(program.curves, slopes, strict=True):
         reduced += slope @ curve.matrix
     return reduced
@@ -56,7 +56,7 @@ def _charge(
     program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Indices, residual: Vector
 ) -> float:
     """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them."""
-    blocks = [(abs(program.rows), np.abs(duals), np.abs(side))]
+    blocks = [(abs(program.quick_rows), np.abs(duals), np.abs(side))]
     blocks += [(abs(c.matrix), np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
     size = np.abs(x)
     extents = [matrix @ size + constant for matrix, _, constant in blocks]

@@ -1,6 +1,7 @@
 """The one standard form that every solver receives."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.smooth import SmoothFunction
+
+_FEW_CELLS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +90,18 @@ class Program:
             curves,
         )
 
+    @cached_property
+    def quick_rows(self) -> Matrix:
+        """`rows` for products: dense if there are so few cells that setting up a sparse product takes longer."""
+        return self.rows.toarray() if self.rows.shape[0] * self.rows.shape[1] <= _FEW_CELLS else self.rows
+
     def objective(self, x: Vector) -> float:
         curved = sum(curve.weights @ curve.function.value(curve.argument(x)) for curve in self.curves)
         return float(self.cost @ x + self.constant + curved)
 
     def activity(self, x: Vector) -> Vector:
         """The value of each row."""
-        activity = self.rows @ x
+        activity = self.quick_rows @ x
         for curve in self.curves:
             if curve.row_weights is not None:
                 activity += curve.row_weights @ curve.function.value(curve.argument(x))

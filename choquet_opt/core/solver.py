@@ -60,6 +60,8 @@ class Settings:
     seed: int = 0
     priced: bool = False
     """The program is one round of column generation, so a proof over its integers is of no use."""
+    rough_gap: float = 0.0
+    """If positive, a solver may answer with a `rough` solution within this gap, where that saves it much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,8 @@ class Solution:
     message: str = ""
     memory: Any = None
     """Whatever the solver wants back in the next `Start`, such as a basis. It is never pickled."""
+    rough: bool = False
+    """A feasible interior point, with duals good enough to price at. The loop never ends on one, except at a limit."""
     bound_from_duals: bool = False
     """`bound` comes from `dual_bound` and not from branching, so a large big-M does not make it unreliable."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from choquet_opt.core.arrays import Terms, Vector
+from choquet_opt.core.errors import DataError
 from choquet_opt.core.family import term_keys
 from choquet_opt.core.pricer import Priced, Pricer, PricingProblem
 from choquet_opt.core.solver import Settings
@@ -54,10 +55,32 @@ class ColumnSource:
         self._objectives: list[float] = []
         self._idle_rounds: list[dict[bytes, int]] = [{} for _ in pricers]
         self._objective_at_last_drop = math.inf
+        self._is_rough = False
+        self.rough_gap = 0.0
+        """How far from optimal the next master may be left."""
 
-    def improving(self, master: Master, x: Vector, duals: Duals, objective: float) -> Offer:
-        """Terms that pay at `duals`. Raises `bound` where the pricers prove one."""
-        self._objectives = [*self._objectives[-3:], objective]
+    def improving(self, master: Master, x: Vector, duals: Duals, objective: float, rough: bool) -> Offer:
+        """Terms that pay at `duals`, which may be `rough`. Raises `bound` where the pricers prove one."""
+        self._objectives, self._is_rough = [*self._objectives[-3:], objective], rough
+        offer = self._improving(master, x, duals, objective)
+        if all(problem.threshold for problem in offer.problems) and not master.program.integer.any():
+            self.rough_gap = self._next_gap(offer, objective)
+        return offer
+
+    def _next_gap(self, offer: Offer, objective: float) -> float:
+        """The gap follows the gain of a round down, and is zero once nothing is left to find at the finest gap."""
+        gap, tol = self.rough_gap, self.settings.tol
+        finest = tol / 20
+        if relative_gap(objective, self.bound) <= 0.99 * tol:
+            return 0.0
+        if not offer.count:
+            return 0.0 if gap <= 10 * finest else gap / 10
+        if len(self._objectives) == 1:
+            return max(finest, min(0.1, (offer.best_price - 1) / 3))
+        gain = relative_gap(self._objectives[-2], objective)
+        return max(finest, min(gap, max(gap / 2, 3 * gain)))
+
+    def _improving(self, master: Master, x: Vector, duals: Duals, objective: float) -> Offer:
         problems = self._problems(master, x, duals, objective)
         flat, stabilizer, lenient = duals.flat(), self.generation.stabilizer, self._heuristic
         if stabilizer is not None and self._center is not None and len(self._center) == len(flat):
@@ -67,7 +90,7 @@ class ColumnSource:
                 return offer
         offer = self._price_at(master, x, duals, problems, problems)
         if lenient and not self._heuristic and not offer.count:
-            return self.improving(master, x, duals, objective)  # the pricer can prove after all, so hold it to `tol`
+            return self._improving(master, x, duals, objective)  # the pricer can prove after all, so hold it to `tol`
         return offer
 
     def restoring(self, master: Master, x: Vector, duals: Duals) -> Offer:
@@ -108,11 +131,12 @@ class ColumnSource:
 
         A proof divides the whole objective by the best price. The true loss is at most the excess times what the
         optimum pays for its weights, so a heuristic, which proves nothing, may stop sooner where that part is small.
-        That estimate is high, and is halved once three rounds together have gained under half of `tol`.
+        That estimate is high. Once three rounds gain only a share of `tol`, it is cut to that share, down to a tenth.
         """
         tol, recent = self.settings.tol, self._objectives
-        tailing_off = len(recent) > 3 and 0 <= recent[0] - objective < tol * abs(objective) / 2
-        allowance = tol * abs(objective) * (2 if tailing_off else 1)
+        allowance = tol * abs(objective)
+        if len(recent) > 3 and (gain := abs(recent[0] - objective)) < allowance:
+            allowance /= max(gain / allowance, 0.1)
 
         def tolerance(problem: PricingProblem) -> float:
             if problem.threshold and self._heuristic:
@@ -128,7 +152,10 @@ class ColumnSource:
         most = self.generation.columns_per_round
         if most is None and master.program.rows.nnz >= LARGE_MASTER:
             most = _FEW_COLUMNS
-        return [replace(p, tolerance=tolerance(p), max_columns=most) for p in master.pricing_problems(x, duals)]
+        problems = master.pricing_problems(x, duals)
+        if self._is_rough:
+            problems = [_without_vanishing_weights(p, self.rough_gap) for p in problems]
+        return [replace(p, tolerance=tolerance(p), max_columns=most) for p in problems]
 
     def _price_at(
         self, master: Master, x: Vector, duals: Duals, searched: list[PricingProblem], judged: list[PricingProblem]
@@ -149,15 +176,13 @@ class ColumnSource:
             if least_cost >= 0 and not any(multipliers.any() for _, multipliers in problem.scores):
                 answers.append(Priced(problem.known[:0], 0.0))  # every score is zero, whatever the pricer can prove
             else:
-                answers.append(pricer.price(problem, self.settings.deadline, self._rng))
+                answers.append(_vetted(pricer, problem, pricer.price(problem, self.settings.deadline, self._rng)))
         return answers
 
     def _offer(self, problems: list[PricingProblem], answers: Sequence[Priced], filtered: bool) -> Offer:
         chosen, best_price = [], -math.inf
         for problem, answer in zip(problems, answers, strict=True):
-            terms = problem.family.admit(np.asarray(answer.terms)) if len(answer.terms) else problem.known[:0]
-            terms = terms[list({key: row for row, key in enumerate(term_keys(terms))}.values())]
-            terms = terms[problem.is_new(terms)]
+            terms = answer.terms
             if len(terms):
                 prices = problem.price(terms)
                 best_price = max(best_price, float(prices.max()))
@@ -168,6 +193,13 @@ class ColumnSource:
         return Offer(problems, chosen, [a.bound for a in answers], best_price if best_price > -math.inf else math.nan)
 
 
+def _without_vanishing_weights(problem: PricingProblem, gap: float) -> PricingProblem:
+    """An interior point weighs every term. A weight that is small beside the shortfall in its price tends to zero."""
+    size = np.abs(problem.weights)
+    idle = size * math.sqrt(gap) < size.mean() * (1 - problem.price(problem.known))
+    return replace(problem, weights=np.where(idle, 0.0, problem.weights))
+
+
 def _smallest_column(problem: PricingProblem) -> float:
     """The least sum of absolute summands in the score of a known or initial term, if that is below one."""
     terms = np.concatenate([problem.known, problem.family.initial()])
@@ -175,3 +207,23 @@ def _smallest_column(problem: PricingProblem) -> float:
     for functional, multipliers in problem.scores:
         sizes += np.abs(multipliers) @ abs(problem.family.columns(functional, terms))
     return float(sizes[sizes > 0].min(initial=1.0))
+
+
+def _vetted(pricer: Pricer, problem: PricingProblem, answer: Priced) -> Priced:
+    """The answer with only its new terms of the family, each once. A bound that they refute is an error."""
+    terms = np.atleast_2d(answer.terms) if np.size(answer.terms) else problem.known[:0]
+    if terms.shape[1:] != problem.known.shape[1:]:
+        raise DataError(
+            f"pricer {pricer.name!r} must return one term per row, each of {problem.known.shape[1]} entries"
+        )
+    terms = problem.family.admit(terms) if len(terms) else terms
+    terms = terms[list({key: row for row, key in enumerate(term_keys(terms))}.values())]
+    terms = terms[problem.is_new(terms)]
+    if len(terms) and answer.bound < math.inf:
+        price = float(problem.price(terms[:1])[0])
+        if price > answer.bound + 1e-3 * max(1.0, abs(price)):
+            raise DataError(
+                f"pricer {pricer.name!r} claims the bound {answer.bound:g}, yet offers a term priced {price:g}"
+            )
+        return Priced(terms, max(answer.bound, price))
+    return Priced(terms, answer.bound)

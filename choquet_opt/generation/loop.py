@@ -21,6 +21,8 @@ from choquet_opt.solvers.checked import checked
 
 M = TypeVar("M", bound=Master)
 VIOLATION_NOISE = 1e-7
+MAX_ENTRIES = 60_000_000
+"""About 2 GB, counting the copies that a round makes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,8 @@ class Loop(Generic[M]):
     def _rounds(self, start: Start | None) -> tuple[Status, str]:
         while True:
             master, clock = self.master, self.settings.deadline.elapsed
-            solution = self.solver.solve(master.program, self.master_settings, start)
+            gap = self.columns.rough_gap if self.columns else 0.0
+            solution = self.solver.solve(master.program, replace(self.master_settings, rough_gap=gap), start)
             self.claimed = solution.status
             self.iterations += solution.iterations
             record = self._open("optimality", clock)
@@ -116,14 +119,20 @@ class Loop(Generic[M]):
                 duals = Duals.of(program, solution)
                 self.bound = max(self.bound, dual_bound(program, x, duals.rows, duals.slopes))
         elif has_duals and not self._stalled(record):
-            offer = self.columns.improving(master, x, Duals.of(program, solution), record.objective)
+            offer = self.columns.improving(master, x, Duals.of(program, solution), record.objective, solution.rough)
             self.bound, record.problems, record.best_price = self.columns.bound, offer.problems, offer.best_price
-            if offer.count and relative_gap(record.objective, self.bound) > 0.99 * self.settings.tol:
+            unproved = relative_gap(record.objective, self.bound) > 0.99 * self.settings.tol
+            if unproved and (offer.count or solution.rough):
+                stale = self.columns.stale(offer.problems, record.objective)
+                growth = 1 + (offer.count - sum(map(len, stale))) / max(1, master.term_count)
+                if program.rows.nnz * growth > MAX_ENTRIES:
+                    self._close(record)
+                    return Status.LIMIT, f"the master would pass its limit of {MAX_ENTRIES:,} entries; use fewer rows"
                 record.columns_added = offer.count
-                grown = grown.with_terms(offer.terms, self.columns.stale(offer.problems, record.objective))
+                grown = grown.with_terms(offer.terms, stale)
         self.master = grown
         self._close(record)
-        if grown is not master:
+        if grown is not master or solution.rough:
             return None
         if self.columns is not None and self.settings.deadline.expired:
             return self._limit()
@@ -181,10 +190,13 @@ class Loop(Generic[M]):
         cost = master.program.cost
         ray = solve_auxiliary(recession(master.program), self.settings).x
         if ray is None or cost @ ray >= -VIOLATION_NOISE * np.abs(cost).max(initial=0.0):
-            claim = f"{self.solver.name} ended with '{solution.status}' on a feasible, bounded program"
+            claim = f"{self.solver.name} ended with '{solution.status}' on a feasible program"
             return Status.FAILED, ": ".join(filter(None, [claim, solution.message]))
-        self.master = master.with_violated_rows(feasible + 1e6 * ray)
-        return None if self.master is not master else (Status.UNBOUNDED, "the objective falls without limit")
+        for distance in (1e3, 1e6, 1e12, 1e20):  # past the last, solvers themselves see infinity
+            self.master = master.with_violated_rows(feasible + distance * ray)
+            if self.master is not master:
+                return None
+        return Status.UNBOUNDED, "the objective falls without limit"
 
     def _limit(self) -> tuple[Status, str]:
         return Status.LIMIT, "stopped by the callback" if self.stopped else "the time limit was reached"

@@ -66,7 +66,7 @@ def violation(program: Program, x: Vector) -> float:
         return math.inf
     if excess.max(initial=0.0) <= 0:
         return 0.0
-    absolute = abs(program.rows)
+    absolute = abs(program.quick_rows)
     unit = absolute @ np.ones(len(x))
     size = absolute @ np.abs(x) + np.abs(activity) + np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
     for curve in program.curves:
@@ -86,7 +86,7 @@ def _continuous(program: Program, settings: Settings, solution: Solution, tolera
     solution = replace(solution, x=x, bound=-math.inf)
     excess = violation(program, x)
     if solution.duals is not None and np.isfinite(solution.duals).all() and excess < math.inf:
-        rushed = solution.status == Status.LIMIT and settings.deadline.expired
+        rushed = solution.rough or (solution.status == Status.LIMIT and settings.deadline.expired)
         bound, duals, slopes = certify(
             program, x, solution.duals, solution.slopes, math.inf if rushed else settings.tol
         )

@@ -1,8 +1,10 @@
-"""An interior-point method for a dense wide program: a nearly optimal basis, or the centre of the optimal face.
+"""An interior-point method for a dense wide program: a rough answer, a starting basis, or a central optimum.
 
 HiGHS pivots with sparse kernels, and a large dense program takes it hundreds of pivots even from the last round's
 basis. Each step here is one dense product of rows² × columns, and about twenty steps leave few pivots to make.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import lapack
@@ -20,6 +22,7 @@ _USABLE_GAP = 1e-3
 _MAX_STEPS = 50
 _NOISE = 1e-9
 _CENTRING_STEPS = 5
+_CORRECTIONS = 3
 _SIDES = np.array([[1.0], [-1.0]])
 
 
@@ -33,6 +36,18 @@ def crash(wide: WideProgram, deadline: Deadline) -> Vertex:
             if not point.step() or point.gap < _GAP:
                 break
         return point.vertex() if point.gap < _USABLE_GAP else point.stopped(Status.FAILED)
+
+
+def approach(wide: WideProgram, gap: float, earlier: Vertex, deadline: Deadline) -> Iterator[Vertex]:
+    """Interior points within `gap` of the optimum, each nearer to feasible, from the answer to a like program."""
+    point = _Point(wide, least_gap=0.3 * gap)
+    point.move_towards(earlier, 1 - 0.5 * gap**0.5)
+    for _ in range(_MAX_STEPS):
+        with one_blas_thread(), np.errstate(all="ignore"):
+            if deadline.expired or not point.step():
+                return
+        if point.gap <= gap:
+            yield point.stopped(Status.CONVERGED)
 
 
 def centre(wide: WideProgram, vertex: Vertex) -> Vector:
@@ -62,10 +77,12 @@ def centre(wide: WideProgram, vertex: Vertex) -> Vector:
 class _Point:
     """Values of the columns and then of the rows, strictly within their bounds, with duals for each finite bound.
 
-    Arrays with two rows hold the lower bounds' entries and the upper bounds'.
+    Arrays with two rows hold the lower bounds' entries and the upper bounds'. With `least_gap`, steps aim at
+    the centre for that gap, and stay further from the bounds.
     """
 
-    def __init__(self, wide: WideProgram) -> None:
+    def __init__(self, wide: WideProgram, least_gap: float = 0.0) -> None:
+        self.least_gap = least_gap
         self.rows, self.width = wide.rows, len(wide.cost)
         self.cost = np.concatenate([wide.cost, np.zeros(len(wide.row_lower))])
         self.bounds = np.block([[wide.lower, wide.row_lower], [wide.upper, wide.row_upper]])
@@ -82,6 +99,16 @@ class _Point:
         level = 10 * (np.abs(wide.cost).mean() or 1.0) * np.median(self.room)
         self.duals = self.held * level / self.room
         self.gap, self._infeasibility = np.inf, 1.0
+
+    def move_towards(self, earlier: Vertex, share: float) -> None:
+        """A mean of this point and an earlier answer is still interior, and nearer to optimal."""
+        values = np.clip(np.concatenate([earlier.y, self.rows @ earlier.y]), *self.bounds)
+        duals = self.held * np.maximum(_SIDES * (self.cost - self._transposed(earlier.prices)), 0.0)
+        self.values += share * (values - self.values)
+        self.prices += share * (earlier.prices - self.prices)
+        self.duals += share * (duals - self.duals)
+        self.room = np.where(self.held, _SIDES * (self.values - self.bounds), 1.0)
+        self._infeasibility = 0.05
 
     def step(self, centring: bool = False) -> bool:
         """A predictor and a corrector, or a step towards the centre. False, and no move, if rounding has taken over."""
@@ -105,15 +132,24 @@ class _Point:
             duals = pulls - self.duals - ratios * room
             return values, prices, room, duals, _reach(self.room, room), _reach(self.duals + ~self.held, duals)
 
-        targets = products.sum() / self.held.sum()
+        targets = aim = products.sum() / self.held.sum()
         if not centring:
             _, _, room, duals, primal, dual = direction(np.zeros_like(products))
             shrink = np.vdot(self.room + min(1, primal) * room, self.duals + min(1, dual) * duals) / products.sum()
-            targets = shrink**3 * targets - room * duals
+            aim = max(shrink**3 * aim, self.least_gap * (1 + abs(self.cost @ self.values)) / self.held.sum())
+            targets = aim - room * duals
         values, prices, room, duals, primal, dual = direction(self.held * targets)
+        # Gondzio's corrections pull in the products that would block a longer step. They pay if a factor is dear.
+        for _ in range(0 if centring else min(_CORRECTIONS, len(normal) // 120)):
+            ahead = (self.room + min(1, 1.5 * primal + 0.1) * room) * (self.duals + min(1, 1.5 * dual + 0.1) * duals)
+            targets = targets + np.maximum(np.clip(ahead, 0.1 * aim, 10 * aim) - ahead, -10 * aim)
+            corrected = direction(self.held * targets)
+            if min(1, corrected[4]) + min(1, corrected[5]) < 1.01 * (min(1, primal) + min(1, dual)):
+                break
+            values, prices, room, duals, primal, dual = corrected
         if not np.isfinite(values).all():
             return False
-        share = 0.9 if centring else 0.9995
+        share = 0.9 if centring else 0.95 if self.least_gap else 0.9995
         primal, dual = min(1.0, share * primal), min(1.0, share * dual)
         self.values, self.room = self.values + primal * values, self.room + primal * room
         self.prices, self.duals = self.prices + dual * prices, self.duals + dual * duals

@@ -121,6 +121,12 @@ class DualForm:
     def duals(self, y: Vector) -> Vector:
         return np.bincount(self.side_rows, y[: len(self.side_rows)], len(self.row_lower)).astype(float, copy=False)
 
+    def multipliers(self, duals: Vector) -> Vector:
+        """The inverse of `duals`, with none for the bounds on weights."""
+        y = np.zeros(len(self.wide.cost))
+        y[: len(self.side_rows)] = duals[self.side_rows]
+        return np.clip(y, self.wide.lower, self.wide.upper)
+
     def tight_rows(self, wide: Basis) -> Indices:
         return self.side_rows[wide.columns[: len(self.side_rows)] == BASIC]
 

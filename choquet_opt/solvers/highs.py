@@ -3,7 +3,7 @@
 import math
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 CRASH_ENTRIES = 200_000
 """From this size of a dense dual form, an interior-point start saves more than it costs."""
+ROUGH_ENTRIES = 100_000
+"""From this size, so does stopping short in a round of generation, unless a working set leaves out most columns."""
 
 _LINEAR = {"primal_feasibility_tolerance": 1e-8, "dual_feasibility_tolerance": 1e-9}
 # The entries are scaled already, and presolve finds nothing in a dense block.
@@ -30,6 +32,28 @@ _DUAL_FORM = {**_LINEAR, "presolve": "off", "simplex_scale_strategy": 0}
 _CHOOSE_BY_BASIS = 0
 _MANY_TIES = 5
 _ROW_NOISE = 1e-7
+
+
+class _Hint(NamedTuple):
+    """What an earlier solution says of the scaled program."""
+
+    x: Vector | None = None
+    duals: Vector | None = None
+    basis: Basis | None = None
+    rough: bool = False
+
+    @classmethod
+    def of(cls, start: Start | None, program: Program, scaling: Scaling) -> "_Hint":
+        if start is None:
+            return cls()
+        old, solution, x, duals = start.program, start.solution, None, None
+        if solution.x is not None and np.isfinite(solution.x).all():
+            x = carry(solution.x, old.column_ids, program.column_ids, 0.0)
+            x = np.clip(x, program.lower, program.upper) / scaling.columns
+        if solution.duals is not None:
+            duals = carry(solution.duals, old.row_ids, program.row_ids, 0.0) / scaling.rows
+        basis = solution.memory.carried(old, program) if isinstance(solution.memory, Basis) else None
+        return cls(x, duals, basis, solution.rough)
 
 
 class Highs:
@@ -56,16 +80,11 @@ class Highs:
             if (program.row_lower > 0).any() or (program.row_upper < 0).any():
                 return Solution(Status.INFEASIBLE)
             return Solution(Status.OPTIMAL, np.zeros(0), np.zeros(len(program.row_ids)))
-        scaling, guess, basis = Scaling.of(program), None, None
-        if start is not None and start.solution.x is not None:
-            guess = carry(start.solution.x, start.program.column_ids, program.column_ids, 0.0)
-            guess = np.clip(guess, program.lower, program.upper) / scaling.columns
-            guess = guess if np.isfinite(guess).all() else None
-        if start is not None and isinstance(start.solution.memory, Basis):
-            basis = start.solution.memory.carried(start.program, program)
+        scaling = Scaling.of(program)
+        hint = _Hint.of(start, program, scaling)
         if program.integer.any():
-            return scaling.undo(self._integer(scaling.apply(program), settings, guess))
-        return scaling.undo(self._linear(scaling.apply(program), settings, guess, basis))
+            return scaling.undo(self._integer(scaling.apply(program), settings, hint.x))
+        return scaling.undo(self._linear(scaling.apply(program), settings, hint))
 
     def _integer(self, program: Program, settings: Settings, guess: Vector | None) -> Solution:
         # At HiGHS's own integer tolerance, weight trickles through the "zero" binary of a large big-M.
@@ -79,10 +98,11 @@ class Highs:
         proved = solution.status in (Status.OPTIMAL, Status.LIMIT) and math.isfinite(session.bound)
         return replace(solution, duals=None, bound=session.bound if proved else -math.inf)
 
-    def _linear(self, program: Program, settings: Settings, guess: Vector | None, basis: Basis | None) -> Solution:
-        iterations = 0
-        if not self.options.keys() & {"solver", "simplex_strategy"} and suits_dual_form(program):
-            solution = self._dual_form(program, settings, guess, basis)
+    def _linear(self, program: Program, settings: Settings, hint: _Hint) -> Solution:
+        iterations, basis = 0, hint.basis
+        if not self.options.keys() & {"solver", "simplex_strategy"} and (hint.rough or suits_dual_form(program)):
+            form = DualForm(program)
+            solution = _rough(form, settings, hint) or self._dual_form(form, settings, hint.x, basis)
             if solution.status != Status.FAILED:
                 return solution
             iterations, basis = solution.iterations, solution.memory
@@ -98,9 +118,9 @@ class Highs:
         basis = None if solution.x is None else session.basis(program, solution.x)
         return replace(solution, iterations=iterations, memory=basis)
 
-    def _dual_form(self, program: Program, settings: Settings, guess: Vector | None, basis: Basis | None) -> Solution:
+    def _dual_form(self, form: DualForm, settings: Settings, guess: Vector | None, basis: Basis | None) -> Solution:
         """FAILED unless the program has an optimum and the point read from the dual is accurate."""
-        form, counts = DualForm(program), []
+        program, counts = form.program, []
 
         def simplex(wide: WideProgram, first: Basis | None) -> Vertex:
             session = self._session(wide, settings, _DUAL_FORM, first)
@@ -154,6 +174,21 @@ class Highs:
         return Solution(status, iterations=session.iterations, message=message)
 
 
+def _rough(form: DualForm, settings: Settings, hint: _Hint) -> Solution | None:
+    """A feasible point within `rough_gap`, if one is welcome and saves time. HiGHS itself is not run."""
+    rows = form.wide.rows
+    pays = isinstance(rows, np.ndarray) and rows.size >= ROUGH_ENTRIES and rows.shape[1] <= 16 * len(rows)
+    if not (pays and settings.rough_gap) or hint.x is None or hint.duals is None:
+        return None
+    from choquet_opt.solvers.crash import approach
+
+    earlier = Vertex(Status.CONVERGED, form.prices(hint.x), form.multipliers(hint.duals))
+    for point in approach(form.wide, settings.rough_gap, earlier, settings.deadline):
+        if _is_feasible(form.program, x := form.point(point.prices)):
+            return Solution(Status.CONVERGED, x, form.duals(point.y), rough=True)
+    return None
+
+
 def _solve_wide(
     wide: WideProgram, simplex: Method, guess: Vector | None, basis: Basis | None, deadline: Deadline
 ) -> Vertex:
@@ -199,6 +234,6 @@ def _has_empty_range(program: Program) -> bool:
 
 
 def _is_feasible(program: Program, x: Vector) -> bool:
-    activity = program.rows @ x
+    activity = program.activity(x)
     excess = np.maximum(program.row_lower - activity, activity - program.row_upper)
     return bool((excess <= _ROW_NOISE * np.maximum(1.0, np.abs(activity))).all())

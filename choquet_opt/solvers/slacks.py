@@ -22,7 +22,9 @@ class Slacks(NamedTuple):
         is_slack &= (program.upper == np.inf) & (program.lower > -np.inf)
         for curve in program.curves:
             if is_slack.any():
-                is_slack &= abs(curve.matrix).sum(axis=0) == 0
+                if isinstance(curve.matrix, np.ndarray):
+                    is_slack &= ~curve.matrix[:8].any(axis=0)  # a few rows rule out most columns
+                is_slack[is_slack] = abs(curve.matrix[:, is_slack]).sum(axis=0) == 0
         columns = np.flatnonzero(is_slack)
         columns = columns[program.rows.data[starts[columns]] != 0]
         return cls(columns, program.rows.indices[starts[columns]], program.rows.data[starts[columns]])

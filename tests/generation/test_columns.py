@@ -7,6 +7,7 @@ import pytest
 
 import choquet_opt as co
 from choquet_opt.generation import columns, loop
+from choquet_opt.solvers import highs
 
 THIRDS = co.ExponentSet(T=3)
 OPTIMUM, BEST_KNOWN = 212.1913, 211.7963
@@ -52,3 +53,46 @@ def test_a_large_master_takes_fewer_columns_and_keeps_its_answer(bupa, monkeypat
     assert stopped.history["columns_added"].max() == 20
     assert (stopped.status, stopped.bound) == ("limit", -math.inf)
     assert stopped.objective == pytest.approx(stopped.history["objective"].iloc[-1])
+
+
+class Recording(highs.Highs):
+    def __init__(self):
+        super().__init__()
+        self.rough = []
+
+    def solve(self, program, settings, start=None):
+        solution = super().solve(program, settings, start)
+        self.rough.append(solution.rough)
+        return solution
+
+
+@pytest.mark.parametrize("edited", [False, True])
+@pytest.mark.parametrize("pricer", ["enumerate", "ascent"])
+def test_rough_masters_end_at_the_vertex_of_the_listed_model(pricer, edited, monkeypatch):
+    X, y = map(np.asarray, co.datasets.planted_signomial(80, 5, seed=2))
+    exponents = co.ExponentSet(T=3)
+
+    def build(exponents):
+        model = co.sscr(X, y, C=10, exponents=exponents)
+        return model.add(rising=model["f"].derivative(0, X[:20]) >= 0) if edited else model
+
+    listed = build(exponents.over(5).listed()).solve(highs.Highs(solver="simplex"))
+    monkeypatch.setattr(highs, "ROUGH_ENTRIES", 0)
+    solver = Recording()
+    result = build(exponents).solve(solver, pricer=pricer, tol=1e-6)
+    assert sum(solver.rough) >= 2
+    assert not solver.rough[-1]
+    assert result.status == ("optimal" if pricer == "enumerate" else "converged")
+    assert result.objective == pytest.approx(listed.objective, rel=1e-6 if pricer == "enumerate" else 5e-4)
+    assert result.bound <= listed.objective * (1 + 1e-9)
+    assert result["f"].n_terms <= listed["f"].n_terms + 2
+
+
+def test_a_solve_stopped_on_a_rough_master_gives_a_feasible_point(monkeypatch):
+    monkeypatch.setattr(highs, "ROUGH_ENTRIES", 0)
+    X, y = map(np.asarray, co.datasets.planted_signomial(80, 5, seed=2))
+    solver = Recording()
+    result = co.sscr(X, y).solve(solver, callback=lambda _: solver.rough[-1])
+    f = result["f"]
+    assert result.status == "limit"
+    assert result.objective == pytest.approx(np.abs(f.weights).sum() + np.maximum(0, 1 - (2 * y - 1) * f(X)).sum())

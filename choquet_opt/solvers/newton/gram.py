@@ -36,7 +36,10 @@ class Gram:
         first, pairs = 0, 0
         for matrix in matrices:
             if isinstance(matrix, np.ndarray):
-                self._blocks.append((slice(first, first + len(matrix)), matrix))
+                if first < curved and (used := _few_columns_used(matrix)) is not None:
+                    self._clusters.append(Cluster(first + np.arange(len(matrix)), used, matrix[:, used]))
+                else:
+                    self._blocks.append((slice(first, first + len(matrix)), matrix))
             else:
                 clusters, matrix = split_clusters(matrix, FLOPS_PER_PAIR)
                 self._clusters += [cluster._replace(rows=first + cluster.rows) for cluster in clusters]
@@ -81,8 +84,18 @@ class Gram:
                 else:
                     total = blas.dsyrk(1.0, scaled.T, 1.0, total, 0, 1, 1)
         for rows, columns, block in self._clusters:
-            total[np.ix_(columns, columns)] += blas.dsyrk(1.0, (block * np.sqrt(weights[rows])[:, None]).T, lower=1)
+            scaled = block * np.sqrt(weights[rows])[:, None]
+            total[columns[:, None], columns] += scaled.T @ scaled
         return total
+
+
+def _few_columns_used(matrix: Matrix) -> Indices | None:
+    """The columns with entries, if many have none, as the columns that stand for a penalty have none in a loss."""
+    most = 0.75 * matrix.shape[1]
+    if not CHUNK // 16 < matrix.size < 16 * CHUNK or np.count_nonzero(matrix[:8].any(axis=0)) > most:
+        return None
+    used = np.flatnonzero(matrix.any(axis=0))
+    return used if len(used) <= most else None
 
 
 @cache
