@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from choquet_opt.core.arrays import Matrix, Terms, Vector
-from choquet_opt.core.errors import UnsupportedModelError
+from choquet_opt.core.errors import SizeError, UnsupportedModelError
 from choquet_opt.core.family import Functional, TermFamily, term_keys
 from choquet_opt.signomial.grid import ExponentGrid
 from choquet_opt.signomial.signomial import Signomial
@@ -35,6 +35,11 @@ class Monomials(TermFamily):
 
     def columns(self, functional: Functional, terms: Terms) -> Matrix:
         measured = at_points(functional)
+        if measured.size * len(terms) > MAX_VALUES:
+            raise SizeError(
+                f"{len(terms):,} terms at {measured.size:,} points need about {72e-9 * measured.size * len(terms):.1f} GB "
+                f"in a solver; the limit is {MAX_VALUES:,} values. Use fewer rows, or fewer terms."
+            )
         logs = measured.logs @ terms.T
         if measured.feature is None:
             return np.exp(logs, out=logs)
@@ -85,6 +90,7 @@ class MonomialGrid(Monomials):
         return np.rint(np.asarray(terms)[self.grid.contains(terms)] * self.grid.T) / self.grid.T + 0.0
 
 
+MAX_VALUES = 25_000_000
 _MAX_INITIAL_FEATURES = 100
 _MAX_LISTED_UNDER_INTEGERS = 500
 

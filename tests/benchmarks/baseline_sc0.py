@@ -38,7 +38,7 @@ def big_m_model(X, y, pool, big_m, C, seconds):
         highs.setOptionValue(name, value)
     highs.passModel(lp)
     start = time.perf_counter()
-    highs.run()
+    assert highs.run() != highspy.HighsStatus.kError  # a baseline that never ran must not count as beaten
     report = {"objective": np.inf, "terms": 0, "seconds": time.perf_counter() - start}
     if highs.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible:
         x = np.array(highs.getSolution().col_value)

@@ -142,3 +142,16 @@ def test_the_log_has_a_line_per_round_and_ends_with_what_was_proved(model, capsy
     assert columns.split()[:2] == ["round", "terms"]
     assert len(rounds) == len(result.history)
     assert last.startswith("optimal at 212.1913")
+
+
+def test_a_master_stops_growing_at_its_size_limit(model, monkeypatch):
+    monkeypatch.setattr("choquet_opt.generation.loop.MAX_ENTRIES", 10_000)
+    result = model.solve()
+    assert (result.status, result.has_solution) == ("limit", True)
+    assert "entries" in result.message
+
+
+def test_a_first_master_past_the_limit_is_refused():
+    X, y = co.datasets.planted_signomial(10_000, 8)
+    with pytest.raises(co.SizeError, match="GB"):
+        co.sc0(X, y, exponents=co.ExponentSet(T=4), big_m=10).solve("highs")
