@@ -55,7 +55,7 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
         """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""
-        vars(self).pop("_chosen", None)
+        self.__dict__.pop("_chosen", None)
         self._check_parameters()
         solving, table = Solving.of(self), training_table(self, X)
         columns = [Column.of(values) for _, values in table.items()]
@@ -183,9 +183,9 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
     def _check_parameters(self) -> None:
         if self.penalty not in ("l1", "l0"):
             raise DataError(f'penalty must be "l1" or "l0", got {self.penalty!r}')
-        if not (self.C == "auto" if isinstance(self.C, str) else isinstance(self.C, Real) and 0 < self.C < math.inf):
+        if not (self.C == "auto" if isinstance(self.C, str) else isinstance(self.C, Real) and 0 < float(self.C) < math.inf):
             raise DataError(f'C must be a positive number or "auto", got {self.C!r}')
-        if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and self.max_terms >= 1):
+        if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and int(self.max_terms) >= 1):
             raise DataError(f"max_terms must be None or a whole number from 1 up, got {self.max_terms!r}")
         for name in ("positive", "fit_intercept"):
             if not isinstance(value := getattr(self, name), bool | np.bool_):

@@ -113,7 +113,7 @@ class Path:
         assert best is not None
         if usual is not None and not self._beats(best, usual, _C_GAIN if best.n_terms < usual.n_terms else _CLEAR_GAIN):
             best = usual
-        if self.trials and not self.trials[0].n_terms and not self._beats(best, self.trials[0]):
+        if self.trials and not self.trials[0].n_terms and self.trials[0].loss <= best.loss:
             best = self.trials[0]
         return best if max_terms is None else self._within(best, max_terms)
 

@@ -49,7 +49,7 @@ def test_a_class_weight_is_a_weight_on_its_rows():
 
 
 def test_clones_and_pickles_agree():
-    model = co.SignomialClassifier(cv=2, random_state=3).fit(X, Y)
+    model = co.SignomialClassifier(random_state=3).fit(X, Y)
     again, unpickled = clone(model).fit(X, Y), pickle.loads(pickle.dumps(model))
 
     assert again.front_.equals(model.front_)
