@@ -14,7 +14,7 @@ def run(capsys, *arguments):
 
 def test_both_papers_are_printed_written_and_resumed(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    sizes = ["--splits", 2, "--mip-seconds", 0.05, "--workers", 1]
+    sizes = ["--splits", 2, "--runs", 1, "--mip-seconds", 0.05, "--workers", 1]
     arguments = ["--quick", "--only", "lev", "--only", "bupa", *sizes]
 
     code, printed, _ = run(capsys, *arguments)

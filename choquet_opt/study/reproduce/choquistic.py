@@ -58,7 +58,7 @@ _CHOICES = [
     "The data rarely fix a capacity; where a smaller k already reaches the full optimum, its capacity is the one used.",
     "The paper's likelihood has no maximum on separable rows, and it does not say where its solver stopped. "
     f"Here the penalty {ALPHA:g}·γ is added. Logistic regression has no penalty.",
-    "CPU: the paper gives no classes. Its figures are near those of the estimated performance (ERP) split at the "
+    "CPU: the paper gives no classes. Its LR figure is near that of the estimated performance (ERP) split at the "
     "median, which is the row CPU. Its text drops ERP; the row 'CPU, as the text' splits the published performance.",
     "CEV: its CR figure fits unacceptable against the rest, which is the row CEV. Its text puts good and very good "
     "against the rest, which is the row 'CEV, as the text'.",

@@ -27,10 +27,11 @@ def beside_paper(panels: Mapping[str, pd.DataFrame], measure: str) -> Any:
 
 
 def interaction_maps(capacities: Mapping[str, Capacity]) -> Any:
-    """One map for each title."""
+    """One map for each title, on one scale of colour."""
     figure, grid = _grid(len(capacities), (6.0, 4.2))
+    limit = max(0.01, *(mu.interaction().abs().to_numpy().max() for mu in capacities.values()))
     for ax, (title, mu) in zip(grid, capacities.items(), strict=True):
-        interactions(mu, ax=ax).set_title(title, fontsize=11)
+        interactions(mu, limit=limit, ax=ax).set_title(title, fontsize=11)
     return figure
 
 

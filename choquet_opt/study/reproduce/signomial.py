@@ -77,7 +77,7 @@ def reproduce_signomial(
     if not math.isclose(mip_seconds, MIP_SECONDS):
         caveats.append(
             f"Each SC0 solve had {mip_seconds:g} s, and the paper's had {MIP_SECONDS:g} s. "
-            "A MIP that is stopped early says little of what SC0 can do."
+            "A solve that is stopped early says little of what SC0 can do, and depends on the machine."
         )
     summaries, plots = summarise(fits)
     return Reproduction(

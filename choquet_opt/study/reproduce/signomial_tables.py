@@ -46,7 +46,7 @@ def summarise(fits: pd.DataFrame) -> tuple[dict[str, Table], dict[str, Plot]]:
         "table-6": Table("Table 6: the terms of SSCR.", _beside(best, ["SSCR"], terms), decimals=1),
         "mip-and-search": Table(
             "Not in the paper: on how many of the same SC0 models, over all runs and C2, each solver had the lower "
-            "objective, and how many it proved optimal over the pool.",
+            "objective, proved its answer optimal over the pool, or was stopped by the time limit.",
             _head_to_head(fits),
         ),
     }
@@ -100,6 +100,8 @@ def _head_to_head(fits: pd.DataFrame) -> pd.DataFrame:
                 "search lower": int((by_search < by_mip * (1 - _SAME_OBJECTIVE)).sum()),
                 "MIP proved": int((mip["status"] == "optimal").sum()),
                 "search proved": int((search["status"] == "optimal").sum()),
+                "MIP stopped": int((mip["status"] == "limit").sum()),
+                "search stopped": int((search["status"] == "limit").sum()),
             }
         )
     return pd.DataFrame(rows)

@@ -71,4 +71,5 @@ def test_the_tables_hold_means_errors_and_the_papers_figures():
     assert shown.loc[MIP, "setting"] == "C2=1 (2 of 3 runs)"
     assert tables["table-4"].shown()["setting"].tolist() == ["no answer"] * 2
     counts = {"models": 3, "MIP lower": 1, "search lower": 1, "MIP proved": 0, "search proved": 1}
+    counts |= {"MIP stopped": 3, "search stopped": 2}
     assert tables["mip-and-search"].frame.iloc[0].drop("data set").to_dict() == counts
