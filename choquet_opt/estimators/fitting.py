@@ -1,7 +1,7 @@
-"""One fit of a Choquet estimator: scales, then k and alpha, then the formulation on all rows."""
+"""One fit of a Choquet estimator: scales, then the search over held-out rows, then the formulation on all rows."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,7 +14,7 @@ from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.refinement import Recipe, learn_scales
 from choquet_opt.estimators.rows import Rows, folds
-from choquet_opt.estimators.scaling import AdditiveModel, ScalePlan, scaled
+from choquet_opt.estimators.scaling import AdditiveModel, ScalePlan, Scales
 from choquet_opt.estimators.score import (
     Score,
     any_capacity,
@@ -76,15 +76,16 @@ class Fitting:
         if additive.result is not None and additive.result.status != Status.OPTIMAL:
             _warn_short(f"learning the scales stopped short ({additive.result.summary()})")
 
-        train, best = replace(rows, X=scaled(utilities, rows.X)), self._start(recipe.ridge)
-        model, tried = self.build(train, best), pd.DataFrame(columns=["k", "alpha", "loss"])
+        scales, best = Scales(utilities, additive.prior_utilities()), self._start(recipe.ridge)
+        model = self.build(scales.apply(rows, best.smoothing), best)
+        tried = pd.DataFrame(columns=[*Candidate._fields, "loss"])
         check_readable(model, self.names, len(self.plan.task.constant(rows)))
         warn_of_unread_variables(model)
         solving, has_signal = self.solving.share(0.6), True
         if (self.tune_k or self.tune_alpha) and (prepared := self._folds(rows, cv, recipe, solving)):
             selection = Selection(prepared, self.build, self.plan.task, solving)
-            if (chosen := selection.best(best, self.tune_k, self.tune_alpha)) != best:
-                best, model = chosen, self.build(train, chosen)
+            if (chosen := selection.best(best, self.tune_k, self.tune_alpha, self.plan.kind == "learned")) != best:
+                best, model = chosen, self.build(scales.apply(rows, chosen.smoothing), chosen)
             tried, has_signal = selection.table(), selection.beats_constant(best)
             if selection.stopped:
                 _warn_short("the choice of k and alpha stopped short")
@@ -94,7 +95,7 @@ class Fitting:
         if not has_signal and not result.verdict.warnings:
             warnings.warn(NO_SIGNAL, FitWarning, stacklevel=3)
         alpha = best.alpha if self.tune_alpha else self.given.get("alpha")
-        return Fit(utilities, Score.of(result) or self._constant(model, rows), result, alpha, tried)
+        return Fit(scales.at(best.smoothing), Score.of(result) or self._constant(model, rows), result, alpha, tried)
 
     def build(self, rows: Rows, candidate: Candidate) -> Model:
         """The model of rows that are already scaled. The task's own formulation sees equal rows merged."""
@@ -116,9 +117,9 @@ class Fitting:
         rng, prepared, held_out = solving.rng(), [], 0
         rows = rows.sample(MAX_SELECTION_ROWS, rng) if isinstance(cv, Integral) else rows
         for train, test in folds(rows, cv, rng):
-            utilities = recipe.follow(AdditiveModel(self.plan, rows.take(train), solving))
-            on_scales = replace(rows, X=scaled(utilities, rows.X))
-            prepared.append(Fold(on_scales.take(train), on_scales.take(test)))
+            additive = AdditiveModel(self.plan, rows.take(train), solving)
+            scales = Scales(recipe.follow(additive), additive.prior_utilities())
+            prepared.append(Fold(rows.take(train), rows.take(test), scales))
             held_out += len(test)
             if solving.deadline.expired or (isinstance(cv, Integral) and held_out >= ENOUGH_HELD_OUT):
                 break

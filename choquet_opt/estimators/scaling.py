@@ -46,6 +46,21 @@ def scaled(utilities: Sequence[Utility], X: Matrix) -> Matrix:
     return np.column_stack([utility.of_numbers(values) for utility, values in zip(utilities, X.T, strict=True)])
 
 
+@dataclass(frozen=True)
+class Scales:
+    """Each column's utility as learned, and as it was before any learning."""
+
+    learned: Sequence[Utility]
+    prior: Sequence[Utility]
+
+    def at(self, smoothing: float) -> list[Utility]:
+        """From the learned utilities at 0 to the prior ones at 1."""
+        return [mine.towards(prior, smoothing) for mine, prior in zip(self.learned, self.prior, strict=True)]
+
+    def apply(self, rows: Rows, smoothing: float) -> Rows:
+        return replace(rows, X=scaled(self.at(smoothing), rows.X))
+
+
 class AdditiveModel:
     """score = Σ height · step, over every column's steps, with heights ≥ 0 and the penalty ridge · Σ height² / prior.
 

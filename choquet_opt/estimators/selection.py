@@ -1,4 +1,4 @@
-"""Chooses k and alpha by a warm-started walk over cross-validated losses, which stops where they stop falling."""
+"""Chooses k, alpha and the scales' smoothing by a warm-started walk, as far as cross-validated losses fall."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import SizeError, UnsupportedModelError
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.rows import Rows
+from choquet_opt.estimators.scaling import Scales
 from choquet_opt.estimators.score import Score
 from choquet_opt.estimators.solving import Solving
 from choquet_opt.estimators.tasks import Task, row_losses
@@ -19,6 +20,7 @@ from choquet_opt.formulations.shrunk_choquet import MAX_INDICES
 from choquet_opt.modeling import Model, Result
 
 ALPHA_STEP = 4.0
+SMOOTHING_STEP = 0.5
 MAX_STEPS = 6
 LEAST_GAIN = 0.002
 
@@ -26,14 +28,16 @@ LEAST_GAIN = 0.002
 class Candidate(NamedTuple):
     k: int
     alpha: float
+    smoothing: float = 0.0
 
 
 @dataclass
 class Fold:
-    """Rows on scales that were learned from the training part alone, and the last result for each k."""
+    """Raw rows, the scales that were learned from the training part alone, and the last result for each k."""
 
     train: Rows
     test: Rows
+    scales: Scales
     results: dict[int, Result] = field(default_factory=dict)
 
 
@@ -41,6 +45,8 @@ class Selection:
     """A move must lower the held-out loss by 0.2%, and by the standard error of the paired difference.
 
     A rise in k needs no standard error, since the penalty holds the new interactions back where they do not help.
+    A fall in alpha must also gain one unit of log-likelihood in all: where the training rows happen to be separable,
+    their held-out loss keeps falling towards 0, and would lead to probabilities of 0 and 1.
     """
 
     def __init__(
@@ -51,9 +57,10 @@ class Selection:
         self.losses: dict[Candidate, Vector | None] = {}
         self.stopped = False
 
-    def best(self, start: Candidate, tune_k: bool, tune_alpha: bool) -> Candidate:
-        """Walk in alpha, then in k, then in alpha again if k moved."""
+    def best(self, start: Candidate, tune_k: bool, tune_alpha: bool, tune_scales: bool) -> Candidate:
+        """Walk in alpha, in the smoothing, in k, and in alpha again if k moved."""
         best = self._walk(start, self._next_alpha) if tune_alpha else start
+        best = self._walk(best, self._next_smoothing) if tune_scales else best
         if tune_k and (moved := self._walk(best, self._next_k)) != best:
             best = self._walk(moved, self._next_alpha) if tune_alpha else moved
         return best
@@ -67,7 +74,7 @@ class Selection:
     def table(self) -> pd.DataFrame:
         """Each candidate tried, in order, with its mean held-out loss; NaN if a fold could not be solved."""
         means = [np.nan if found is None else np.average(found, weights=self.weights) for found in self.losses.values()]
-        return pd.DataFrame(list(self.losses), columns=["k", "alpha"]).assign(loss=means)
+        return pd.DataFrame(list(self.losses), columns=Candidate._fields).assign(loss=means)
 
     def _walk(self, start: Candidate, step: Callable[[Candidate, int], Candidate | None]) -> Candidate:
         best = start
@@ -79,6 +86,10 @@ class Selection:
             if best != start:
                 break
         return best
+
+    def _next_smoothing(self, candidate: Candidate, way: int) -> Candidate | None:
+        smoothing = candidate.smoothing + way * SMOOTHING_STEP
+        return candidate._replace(smoothing=smoothing) if 0 <= smoothing <= 1 else None
 
     def _next_alpha(self, candidate: Candidate, way: int) -> Candidate:
         return candidate._replace(alpha=candidate.alpha / ALPHA_STEP**way)
@@ -92,6 +103,10 @@ class Selection:
         before, after = self._held_out(best), self._held_out(other)
         if before is None or after is None:
             return after is not None
+        if other.alpha < best.alpha:
+            unit = self.task.noise(float(np.average(before, weights=self.weights)))[0]
+            if self.weights @ (before - after) / min(1.0, self.weights.mean()) < unit:
+                return False
         return self._is_lower(after, before, 0.0 if other.k > best.k else 1.0)
 
     def _is_lower(self, after: Vector, before: Vector, standard_errors: float) -> bool:
@@ -111,13 +126,14 @@ class Selection:
             if self.solving.deadline.expired:
                 self.stopped = True
                 return None
+            train, test = (fold.scales.apply(rows, candidate.smoothing) for rows in (fold.train, fold.test))
             try:
-                last = self.solving.solve(self.build(fold.train, candidate), fold.results.get(candidate.k, last))
+                last = self.solving.solve(self.build(train, candidate), fold.results.get(candidate.k, last))
             except (SizeError, UnsupportedModelError):  # a k that the chosen solver or pricer cannot take
                 return None
             if last.status not in (Status.OPTIMAL, Status.CONVERGED):
                 self.stopped |= last.status == Status.LIMIT
                 return None
             fold.results[candidate.k] = last
-            losses.append(row_losses(self.task, Score.of(last), fold.train, fold.test))
+            losses.append(row_losses(self.task, Score.of(last), train, test))
         return np.concatenate(losses)

@@ -246,3 +246,10 @@ def test_a_loaded_model_predicts_and_explains_exactly_as_before(model, y):
     pd.testing.assert_frame_equal(loaded.explain(table), model.explain(table), check_exact=True)
     assert json.dumps(loaded.to_dict()["score"]) == json.dumps(model.to_dict()["score"])
     assert loaded.directions == model.directions
+
+
+def test_separable_rows_do_not_lead_to_certainty():
+    x = np.r_[np.linspace(0, 0.4, 20), np.linspace(0.6, 1, 20)]
+    model = co.ChoquisticClassifier(scales="minmax").fit(x[:, None], x > 0.5)
+
+    assert 0.8 < model.predict_proba([[0.6]])[0, 1] < 0.995

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import choquet_opt as co
+from choquet_opt.estimators.columns import Column
+from choquet_opt.estimators.utility import Utility
 
 GRID = np.linspace(0.02, 0.98, 25)
 
@@ -44,6 +46,33 @@ def test_utilities_are_not_bent_by_a_strong_interaction(X, rng):
 
     assert model.scales_["b"](GRID**3) == pytest.approx(model.scales_["a"](GRID), abs=0.07)
     assert model.capacity_.interaction("a", "b") > 0.9
+
+
+def test_scales_are_smoothed_only_where_their_bends_are_noise(rng):
+    X = pd.DataFrame(rng.random((150, 4)), columns=list("abcd"))
+    y = X.sum(axis=1) + 0.3 * rng.normal(size=len(X))
+    smoothed, bent = co.ChoquetRegressor(k=1).fit(X, y), co.ChoquetRegressor(k=1).fit(X, y + 3 * (X.a > 0.5))
+    unsmoothed = co.ChoquetRegressor(k=1, alpha=smoothed.alpha_).fit(X, y)
+
+    def error(model):
+        return (model.utilities(X) - X).abs().mean(axis=None)
+
+    assert error(smoothed) < 0.7 * error(unsmoothed)
+    assert smoothed.predict(X).mean() == pytest.approx(y.mean(), abs=1e-5)
+    assert bent.scales_["a"](0.65) - bent.scales_["a"](0.35) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("gaps", "values", "missing"),
+    [((None, None), [0, 1, 0], None), ((0.0, 0.0), [0, 1, 0], 0), ((0.0, 0.25), [1 / 7, 1, 1 / 7], 0)],
+)
+def test_a_mixture_of_utilities_spans_the_unit_interval(gaps, values, missing):
+    column, knots = Column.of(pd.Series([1.0], name="a")), np.arange(3.0)
+    left = Utility(column, "middle", knots, np.array([0, 1, 0.5]), gaps[0])
+    mixed = left.towards(Utility(column, "middle", knots, np.array([0.5, 1, 0]), gaps[1]), 0.5)
+
+    assert mixed.values == pytest.approx(values)
+    assert mixed.missing == missing
 
 
 @pytest.mark.parametrize("scales", ["learned", "quantile", "minmax"])
