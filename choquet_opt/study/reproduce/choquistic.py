@@ -122,7 +122,8 @@ def reproduce_choquistic(
         tables={
             "table-2": Table(
                 "Table 2: mean 0/1 loss of logistic (LR) and choquistic regression (CR). The paper prints standard "
-                "deviations; they are divided by √100 here, to be standard errors like ours.",
+                "deviations; they are divided by √100 here, to be standard errors like ours. A row 'as the text' "
+                "takes its classes from the paper's text, which the paper's figures do not fit.",
                 table,
                 decimals=4,
             ),
