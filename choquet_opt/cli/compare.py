@@ -8,6 +8,9 @@ from typer import Option
 
 from choquet_opt.cli.options import Json, Quiet
 
+_WITHOUT_ANSWER = ("error", "crashed", "unsupported", "memory", "timeout")
+_MOST_REASONS = 5
+
 
 def compare(
     study_file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The instances and methods to compare.")],
@@ -30,6 +33,12 @@ def compare(
         console.show_json({"summary": study.summary(), "pending": study.pending, "report": report})
     else:
         console.show(f"{study}\n\nReport: {report}")
+    failed = study.runs[study.runs["status"].isin(_WITHOUT_ANSWER)]
+    for (status, reason), count in failed.value_counts(["status", "reason"]).head(_MOST_REASONS).items():
+        console.tell(f"{count} of {len(study.runs)} runs ended as {status}: {reason}", "yellow")
+    if len(failed) == len(study.runs):
+        console.tell("Error: no run gave an answer.", "red")
+        raise typer.Exit(1)
     if study.pending:
         console.tell(f"{study.pending} runs are still to be made; the same command resumes the study.", "yellow")
         raise typer.Exit(1)

@@ -28,7 +28,7 @@ def demo() -> None:
         console.heading(f"== {title} ==")
         console.show(f"{name}: tuned and fitted on {len(rows[0]):,} rows, and tested on {len(rows[1])} others\n")
         summary.show_figures(figures)
-        summary.show_model(fitted)
+        summary.show_model(fitted, dataset.X)
 
     with console.step("Solving with each solver"):
         table = _side_by_side(datasets.load("bupa"))

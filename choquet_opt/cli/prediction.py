@@ -15,16 +15,16 @@ from choquet_opt.signomial import Signomial
 from choquet_opt.tables import RawTable
 
 _YES_NO = (*YES_NO, "0", "1")
+_TRUTHS = {"false": 0, "true": 1}
 
 
 def inputs(model: Any, raw: RawTable, file_columns: list[str] | None, skip_gaps: bool) -> pd.DataFrame:
     """The model's columns, under its names and in its order. With `skip_gaps`, only the rows that it can use."""
     columns, is_named = _columns(model)
     sources = _sources([column.name for column in columns], is_named, raw, file_columns)
-    table = raw.read(sources, [name for name, column in zip(sources, columns, strict=True) if column.kind != "number"])
-    X = pd.DataFrame(
-        {column.name: _checked(table[name], column) for name, column in zip(sources, columns, strict=True)}
-    )
+    read_as = dict(zip(sources, columns, strict=True))
+    table = raw.read(sources, {name: column.levels for name, column in read_as.items() if column.kind != "number"})
+    X = pd.DataFrame({column.name: _checked(table[name], column) for name, column in read_as.items()})
     if getattr(model, "missing", "error") != "error" or not (gaps := table.isna()).any(axis=None):
         return X
     if not skip_gaps:
@@ -106,6 +106,11 @@ def _sources(wanted: list[str], is_named: bool, raw: RawTable, file_columns: lis
 def _checked(values: pd.Series, column: Column) -> pd.Series:
     """As numbers, or in the model's own spelling of each level."""
     if column.kind == "number":
+        if (
+            values.dtype.kind not in "biuf"
+            and (words := values.dropna().astype(str).str.lower()).isin([*_TRUTHS]).all()
+        ):
+            values = words.map(_TRUTHS).astype(float).reindex(values.index)  # a column of booleans, written as text
         read = values if values.dtype.kind in "biuf" else pd.to_numeric(values.astype(object), errors="coerce")
         wrong, expected = values.notna() & ~np.isfinite(read.astype(float)), "a finite number"
     else:

@@ -89,7 +89,7 @@ class Session:
         if self.held_out is not None:
             console.heading(f"On {self.facts['held_out_rows']:,} held-out rows, after fitting on the others")
             summary.show_figures(self.held_out)
-        summary.show_model(self.estimator, self.intervals)
+        summary.show_model(self.estimator, self.data.X, self.intervals)
         summary.show_solves(self.estimator)
         if self.written:
             console.show("".join(f"\nWrote the {what} to {path}" for what, path in self.written.items()))

@@ -12,7 +12,7 @@ from choquet_opt.reports import contents
 _MOST_COLUMNS, _MOST_PAIRS = 30, 5
 
 
-def show_model(model: Any, intervals: Any = None) -> None:
+def show_model(model: Any, X: pd.DataFrame, intervals: Any = None) -> None:
     if contents.is_choquet(model):
         table, pairs = contents.importances(model, intervals), contents.interactions(model, intervals)
         ranges = "" if intervals is None else f", with {intervals.level:.0%} intervals"
@@ -23,7 +23,7 @@ def show_model(model: Any, intervals: Any = None) -> None:
             show_figures(pairs.head(_MOST_PAIRS).set_index("first"))
     else:
         console.heading("Formula, in the columns' own units")
-        console.show(contents.formulas(model))
+        console.show(contents.formulas(model, X))
     console.show(contents.reading(model))
 
 

@@ -14,6 +14,7 @@ from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.estimators.columns import YES_NO, Column, as_text, is_yes_no
 from choquet_opt.estimators.tables import listed
 from choquet_opt.tables import RawTable
+from choquet_opt.tables.values import is_missing
 
 DIRECTIONS = ("rising", "falling", "middle", "unordered", "auto")
 MOST_CLASSES = 20
@@ -69,8 +70,12 @@ def training_data(raw: RawTable, roles: Roles) -> Training:
         raise DataError(f"column {both.pop()!r} cannot be both --numeric and categories")
 
     required = list(dict.fromkeys([target, *per_row.values()]))
+    declared = {name: said for name, said in directions.items() if isinstance(said, list)}
+    declared |= {target: names.items(roles.classes)} if roles.classes else {}
+    # A level that was typed, such as NA, is no gap.
+    kept = {name: list(filter(is_missing, declared.get(name, ()))) for name in (*categories, *declared)}
     try:
-        table = raw.read([*features, *required], [*categories, *[target] * bool(roles.classes)])
+        table = raw.read([*features, *required], kept)
     except DataError as error:
         cure = ". Or name the column in --ignore or in --categories." * str(error).startswith("column")
         raise DataError(f"{error}{cure * (not str(error).startswith(f'column {target!r}'))}") from None

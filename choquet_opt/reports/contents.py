@@ -9,6 +9,8 @@ import pandas as pd
 from choquet_opt.signomial import Signomial
 from choquet_opt.signomial.export import formula_terms
 
+_ROUNDING_SHARE = 1e-4
+
 
 def is_choquet(model: Any) -> bool:
     return hasattr(model, "scales_")
@@ -56,7 +58,8 @@ def interactions(model: Any, intervals: Any = None, least: float = 0.005) -> pd.
 def reading(model: Any) -> str:
     """How the model's output becomes a prediction."""
     if hasattr(model, "class_order_"):
-        return f"Classes, from lowest to highest: {', '.join(map(str, model.class_order_))}."
+        order = list(map(str, model.class_order_))
+        return f"Classes, from lowest to highest: {', '.join(order)}. A rising column leads towards {order[-1]}."
     if not hasattr(model, "classes_"):
         return "The prediction is " + ("intercept + gamma * the Choquet integral." if is_choquet(model) else "f.")
     if len(model.classes_) > 2:
@@ -64,21 +67,37 @@ def reading(model: Any) -> str:
     return f"The class is {model.classes_[1]} where f > 0, and else {model.classes_[0]}."
 
 
-def formulas(model: Any, digits: int = 6) -> str:
-    """Each formula with a line for each term. The floors, which no training row reaches, are stated once, below."""
+def formulas(model: Any, X: Any = None) -> str:
+    """Each formula with a line for each term. The floors, which no training row reaches, are stated once, below.
+
+    Numbers are rounded as far as leaves the values on X unchanged, and without X not at all.
+    """
     lines: list[str] = []
     floors: dict[str, float] = {}
     for label, f in signomials(model).items():
-        unfloored = Signomial(f.exponents, f.weights, f.bias, f.names, [float(f"{x:.{digits}g}") for x in f.shift])
+        shown = f if X is None else _shortened(f, model.encode(X))
+        unfloored = Signomial(shown.exponents, shown.weights, shown.bias, shown.names, shown.shift)
         lines += [
             "f =" if label is None else f"f[{label}] =",
-            *(f"  {term}" for term in formula_terms(unfloored, digits)),
+            *(f"  {term}" for term in formula_terms(unfloored, None)),
         ]
         floors |= {name: low for name, low in zip(f.names, f.floor - f.shift, strict=True) if name in f.features}
     if floors:
-        limits = ", ".join(f"{name} {low:.{digits}g}" for name, low in floors.items())
+        limits = ", ".join(f"{name} {low:.6g}" for name, low in floors.items())
         lines.append(textwrap.fill(f"Values below these are raised to them: {limits}.", 100, break_on_hyphens=False))
     return "\n".join(lines)
+
+
+def _shortened(f: Signomial, X: pd.DataFrame) -> Signomial:
+    """With the fewest digits, from six, that keep its values. Terms that nearly cancel, as in a year, need many."""
+    values = f(X)
+    allowed = _ROUNDING_SHARE * (np.median(np.abs(values - np.median(values))) or np.abs(values).max())
+    for digits in range(6, 16):
+        weights, (bias,), shift = ([float(f"{x:.{digits}g}") for x in part] for part in (f.weights, [f.bias], f.shift))
+        short = Signomial(f.exponents, np.array(weights), bias, f.names, np.array(shift), f.floor)
+        if (np.abs(short(X) - values) <= np.minimum(allowed, 100 * _ROUNDING_SHARE * np.abs(values))).all():
+            return short
+    return f
 
 
 def _formulation(model: Any, built_on: str | None) -> str | None:

@@ -99,9 +99,9 @@ def _knot(value: Any) -> str:
 
 
 def _add_signomials(page: Page, model: Any, X: Any) -> None:
-    page.section("Formula").code(contents.formulas(model))
+    page.section("Formula").code(contents.formulas(model, X))
     page.text(
-        "It is in the columns' own units, with numbers rounded to six digits. A column that can be zero or negative is "
+        "It is in the columns' own units, with as many digits as matter. A column that can be zero or negative is "
         "shifted, and a floor keeps values far below the training data from blowing a term up."
     )
     if model.front_["score"].notna().any():

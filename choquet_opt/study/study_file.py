@@ -94,6 +94,8 @@ class _Reader:
         _check(group, "an [[instances]] table", _INSTANCE_KEYS, required=("data", "formulation"))
         if group.get("outcome", "y") not in ("y", "target"):
             raise DataError(f'outcome must be "y" (the classes) or "target" (the raw value), not {group["outcome"]!r}.')
+        if "oriented" not in group and any(isinstance(e, dict) and e.get("falling") for e in _listed(group["data"])):
+            raise DataError("`falling` takes effect only with `oriented = true` and a `scale`. Add them, or remove it.")
         sources = [source for entry in _listed(group["data"]) for source in self._data(entry)]
         settings = list(self._crossed(group.get("parameters", {}), "parameters"))
         for (data_label, data, data_tags), reference in itertools.product(sources, _listed(group["formulation"])):

@@ -23,7 +23,7 @@ def split_cells(text: str, separator: str | None) -> tuple[pd.DataFrame, str]:
     if separator is not None and len(separator) != 1:
         raise DataError(f"separator must be one character, got {separator!r}")
     separator = separator or _likeliest(text)
-    rows = dict(_rows(text, separator))
+    rows = dict(_rows(text, separator, checked=True))
     width = max(map(len, rows.values()), default=0)
     if width * len(rows) > 10 * len(text) + 1000:
         raise DataError(
@@ -33,17 +33,35 @@ def split_cells(text: str, separator: str | None) -> tuple[pd.DataFrame, str]:
     return pd.DataFrame(padded, index=list(rows), dtype=object), separator
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, separator: str, checked: bool = False) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
+            if checked and reader.line_num > line:
+                _refuse_swallowed_rows(row, separator, line)
             cells = [" ".join(cell.split()) for cell in row]
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise DataError(f"line {line} cannot be split into cells ({error}); look for an unclosed quote") from None
+
+
+def _refuse_swallowed_rows(row: list[str], separator: str, line: int) -> None:
+    """A stray quote makes one cell of the lines after it. That cell holds a row's separators for each line break."""
+
+    def holds_rows(cell: str) -> bool:
+        counts = [part.count(separator) for part in cell.splitlines() if part.strip()]
+        if len(counts) < 2:
+            return False
+        return sum(counts) == (len(row) - 1) * (len(counts) - 1) if len(row) > 1 else min(counts) == max(counts) > 0
+
+    if any(map(holds_rows, row)):
+        raise DataError(
+            f"a quote on line {line} makes one cell of the lines after it, which look like rows. Close or remove the "
+            "quote or, if it is one cell, remove its line breaks."
+        )
 
 
 def _likeliest(text: str) -> str:

@@ -8,7 +8,8 @@ import pandas as pd
 from choquet_opt.core.errors import DataError
 from choquet_opt.tables.values import is_missing, looks_numeric
 
-TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average):?")
+TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt):?")
+AVERAGE = re.compile(r"(?i)(mean|average):?")
 
 
 def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> tuple[pd.DataFrame, bool]:
@@ -28,16 +29,11 @@ def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> tu
         below = cells.loc[lines[1]][filled.loc[lines[1]]]
         is_above_header = len(words) < usual == len(below) and not any(map(looks_numeric, below))
         is_short = len(words) <= usual / 2 or (is_above_header and cells.loc[line].isna().any())
-        return is_comment or (is_short and not looks_numeric(words[0]))
+        return is_comment or (is_short and not looks_numeric(words[0]) and not _recurs(cells, filled, line))
 
     while len(lines) > 1 and is_prose(lines[0]):
         notes.append(f"skipped line {lines[0]} as a title: {_shown(cells.loc[lines.pop(0)])}")
-    while (
-        len(lines) > 1
-        and usual > 2
-        and counts[lines[-1]] == 1
-        and _is_footnote(cells.loc[lines[-1]], filled.loc[lines[-1]])
-    ):
+    while len(lines) > 1 and usual > 2 and counts[lines[-1]] == 1 and _is_footnote(cells.loc[lines], filled.loc[lines]):
         notes.append(f"skipped line {lines[-1]} as a footnote: {_shown(cells.loc[lines.pop()])}")
     cells = cells.loc[lines, filled.loc[lines].any()]
     _refuse_ragged(cells)
@@ -48,26 +44,45 @@ def find_table(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> tu
         repeats = (body == first).all(axis=1)
         notes += [f"skipped line {line}, which repeats the header" for line in body.index[repeats]]
         cells, names = body[~repeats], _names(first)
-        if len(cells) > 1 and all(map(_could_be_unit, cells.iloc[0])):
+        if len(cells) > 1 and _are_units(cells.iloc[0]):
             notes.append(f"skipped line {cells.index[0]} as a row of units: {_shown(cells.iloc[0])}")
             cells = cells.iloc[1:]
     else:
         names = [f"column_{place}" for place in range(1, cells.shape[1] + 1)]
         notes.append(f"found no header, so the columns are column_1 to {names[-1]}")
-    if len(cells) > 2 and any(
-        TOTAL.fullmatch(str(c)) and (cells[k] == c).sum() == 1 for k, c in cells.iloc[-1].items()
-    ):
+    if len(cells) > 2 and _ends_in_totals(cells):
         raise DataError(f"line {cells.index[-1]} looks like a row of totals ({_shown(cells.iloc[-1])}); remove it")
     return cells.set_axis(names, axis=1).rename_axis("line"), header
 
 
-def _is_footnote(row: pd.Series, filled: pd.Series) -> bool:
-    text = str(row[filled].iloc[0])
-    return text.startswith("#") or (" " in text and not looks_numeric(text))
+def _recurs(cells: pd.DataFrame, filled: pd.DataFrame, line: int) -> bool:
+    """Whether a full row holds this line's first cell too, which makes the line a sparse row of data."""
+    place = filled.loc[line].idxmax()
+    fuller = filled.sum(axis=1) > filled.loc[line].sum()
+    return bool((cells.loc[fuller, place] == cells.at[line, place]).any())
 
 
-def _could_be_unit(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(re.fullmatch(r"-?|\[.*\]|\(\D*\)", cell))
+def _is_footnote(cells: pd.DataFrame, filled: pd.DataFrame) -> bool:
+    """Of the last line, which has one filled cell. A name below other names is a row whose values are missing."""
+    place = filled.iloc[-1].idxmax()
+    text, above = str(cells[place].iloc[-1]), cells.loc[filled.sum(axis=1) > 1, place].tail(500)
+    is_like_above = text.count(" ") <= max((str(cell).count(" ") for cell in above.iloc[1:]), default=0)
+    is_row = is_like_above and ":" not in text and cells.iloc[-1].notna().all()
+    return text.startswith("#") or (" " in text and not looks_numeric(text) and not is_row)
+
+
+def _are_units(row: pd.Series) -> bool:
+    units = [cell for cell in row if cell not in ("", "-")]
+    return bool(units) and all(isinstance(cell, str) and re.fullmatch(r"\[.*\]|\(\D*\)", cell) for cell in units)
+
+
+def _ends_in_totals(cells: pd.DataFrame) -> bool:
+    """A rating may be "average" too, so that word counts only where it leads the row."""
+    last = [(place, str(cell)) for place, cell in cells.iloc[-1].items() if cell != ""]
+    return any(
+        (TOTAL.fullmatch(text) or (i == 0 and AVERAGE.fullmatch(text))) and (cells[place] == text).sum() == 1
+        for i, (place, text) in enumerate(last)
+    )
 
 
 def _refuse_ragged(cells: pd.DataFrame) -> None:

@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 from choquet_opt.core.errors import DataError, SizeError
 from choquet_opt.tables.cells import split_cells
 from choquet_opt.tables.layout import find_table
-from choquet_opt.tables.values import typed
+from choquet_opt.tables.values import Levels, typed
 
 MAX_BYTES = 100 * 2**20
 USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -30,10 +30,10 @@ class RawTable:
     decimal: str | None
     comma_is_likely: bool
 
-    def read(self, names: Collection[str], categories: Collection[str] = ()) -> pd.DataFrame:
-        """These columns. Those among `categories` may mix numbers with text."""
+    def read(self, names: Collection[str], categories: Levels | None = None) -> pd.DataFrame:
+        """These columns. One among `categories` may mix numbers with text, and keeps the levels given for it."""
         cells = self.cells[list(names)]
-        return cells if self.is_typed else typed(cells, self.decimal, self.comma_is_likely, categories)
+        return cells if self.is_typed else typed(cells, self.decimal, self.comma_is_likely, categories or {})
 
 
 def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Cells of text as numbers, gaps and categories."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import filterfalse, islice, repeat
 from typing import Any
 
@@ -21,6 +21,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 DECORATED = re.compile(r"[-+−(]?\s*[$€£¥]?\s*[-+−]?\d[\d.,\s]*[%$€£¥]?\)?-?")
+Levels = Mapping[str, Collection[str]]
 MOST_LEVELS = 10
 """A column with more distinct numbers than this is numeric, and any text in it is a slip."""
 
@@ -35,10 +36,10 @@ def looks_numeric(cell: Any) -> bool:
     )
 
 
-def typed(cells: pd.DataFrame, decimal: str | None, comma_is_likely: bool, categories: Collection[str]) -> pd.DataFrame:
+def typed(cells: pd.DataFrame, decimal: str | None, comma_is_likely: bool, categories: Levels) -> pd.DataFrame:
     """Each column as numbers or as text. One decimal mark holds for the whole table."""
     decimal = decimal or _decimal_mark(cells, comma_is_likely)
-    columns = {name: _column(column, decimal, name in categories) for name, column in cells.items()}
+    columns = {name: _column(column, decimal, categories.get(name)) for name, column in cells.items()}
     return pd.DataFrame(columns, index=cells.index)
 
 
@@ -63,10 +64,17 @@ def _decimal_mark(cells: pd.DataFrame, comma_is_likely: bool) -> str:
     return "," if votes[","] > votes["."] else "."
 
 
-def _column(column: pd.Series, decimal: str, is_category: bool) -> pd.Series:
+def _column(column: pd.Series, decimal: str, levels: Collection[str] | None) -> pd.Series:
+    """A cell that spells one of `levels` stays as it is, even if it looks like a gap or a number."""
     codes, distinct = pd.factorize(column.to_numpy(), use_na_sentinel=False)
     parsed = _numbers(distinct, decimal)
-    words = [cell for cell in distinct[np.isnan(parsed)] if not is_missing(cell)]
+    is_category, kept = levels is not None, set(levels or ())
+    if kept:
+        parsed[[cell in kept for cell in distinct]] = np.nan
+    others = distinct[np.isnan(parsed)].tolist()
+    if "+" in others:
+        kept.add("-")
+    words = [cell for cell in others if cell in kept or not is_missing(cell)]
     if not words:
         series = pd.Series(parsed[codes], column.index)
         whole = np.all(np.abs(parsed) < 2**53) and not (parsed % 1).any()
@@ -85,7 +93,7 @@ def _column(column: pd.Series, decimal: str, is_category: bool) -> pd.Series:
     spelling: dict[str, str] = {}
     for cell in column[column.isin(values)].value_counts().index:
         spelling.setdefault(str(cell).casefold(), str(cell))
-    texts = column.map({cell: spelling[str(cell).casefold()] for cell in values})
+    texts = column.map({cell: cell if cell in kept else spelling[str(cell).casefold()] for cell in values})
     return texts.astype("category") if numbers and len(numbers) <= MOST_LEVELS and len(words) <= MOST_LEVELS else texts
 
 

@@ -60,3 +60,11 @@ def test_no_failure_shows_a_traceback(run, loans, monkeypatch, fault, status, sa
     outcome = run("fit choquistic loans.csv -t outcome --save m.json")
     assert outcome.status == status and said in outcome.err and "Traceback" not in outcome.err
     assert not Path("m.json").exists()
+
+
+def test_a_study_without_any_answer_says_why(run):
+    Path("s.toml").write_text(
+        'time_limit = 20\nsolvers = ["newton"]\n[[instances]]\ndata = "esl"\nformulation = "choquistic"\n'
+    )
+    outcome = run("compare s.toml -q")
+    assert outcome.status == 1 and "1 of 1 runs ended as error: building the model failed" in outcome.err

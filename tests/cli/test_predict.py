@@ -100,3 +100,38 @@ def test_an_ascii_locale_and_a_closed_pipe_do_no_harm(tmp_path):
         lines = [process.stdout.readline().decode() for _ in range(2)]
         process.stdout.close()
         assert lines == ["line,name,prediction\n", "2,東京,0.5\n"] and process.stderr.read() == b""
+
+
+@pytest.mark.parametrize("levels", [["NA", "EU", "-"], ["a", "A", "b"], ["1.1", "1.10", "01"]])
+def test_a_models_own_levels_are_read_as_they_are(run, levels):
+    X = pd.DataFrame({"kind": pd.Categorical(levels * 10, levels, ordered=True), "size": np.arange(30) / 7})
+    model = co.ChoquetRegressor(1, 0.1, missing="learned").fit(X, X["kind"].cat.codes + X["size"])
+    co.save(model, "m.json")
+    X.to_csv("new.csv", index=False)
+    assert run(PREDICT).csv["prediction"].to_numpy() == pytest.approx(model.predict(X))
+
+
+def test_a_level_that_an_option_lists_is_no_gap(run, loans):
+    loans.replace({"low": "NA", "bad": "-"}).to_csv("new.csv", index=False)
+    found = run(f"fit choquistic new.csv -t outcome --classes=-,good --direction rating=NA,medium,high {QUICK} --json")
+    assert (found.json["rows"], found.json["classes"]) == (120, ["-", "good"])
+
+
+def test_the_printed_formula_equals_the_model_where_its_terms_nearly_cancel(run):
+    X = pd.DataFrame({"year": np.arange(2000.0, 2021).repeat(2)})
+    X.assign(y=(X["year"] - 2010.3) ** 2 / 7).to_csv("new.csv", index=False)
+    options = "-p C=100 -p exponents=[[1],[2]] -p big_m=1e7 --holdout 0 --save m.json"
+    shown = run(f"fit sc0_regression new.csv -t y {options}").out
+    formula = "".join(line for line in shown.partition("f =")[2].splitlines() if line.startswith("  "))
+    predicted = co.load("m.json").predict(X)
+    assert np.ptp(predicted) > 10 and eval(formula, {"year": X["year"].to_numpy()}) == pytest.approx(
+        predicted, abs=1e-3
+    )
+
+
+def test_a_column_of_booleans_is_read_from_its_text(run):
+    X = pd.DataFrame({"owner": np.arange(30) % 3 == 0, "size": np.arange(30) / 7})
+    model = co.ChoquetRegressor(1, 0.1).fit(X, X["owner"] + X["size"])
+    co.save(model, "m.json")
+    X.to_csv("new.csv", index=False)
+    assert run(PREDICT).csv["prediction"].to_numpy() == pytest.approx(model.predict(X))

@@ -120,3 +120,12 @@ def test_results_do_not_overwrite_files_that_are_not_a_studys(tmp_path):
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(co.DataError, match=message):
         read_study_file(write(tmp_path, text))
+
+
+def test_falling_columns_are_never_ignored(tmp_path):
+    (tmp_path / "s.toml").write_text(
+        'time_limit = 1\nsolvers = ["newton"]\n[[instances]]\nformulation = "choquistic"\nscale = [0, 1]\n'
+        'data = { file = "loans.csv", target = "repaid", falling = ["debt"] }\n'
+    )
+    with pytest.raises(co.DataError, match="oriented = true"):
+        co.study.run_study_file(tmp_path / "s.toml")

@@ -114,7 +114,49 @@ def test_a_space_in_the_only_column_name_separates_nothing(tmp_path):
 def test_only_the_columns_asked_for_must_be_readable(tmp_path):
     (tmp_path / "data.csv").write_text("size,share,doors\n" + "1.5,10%,2\n" * 20 + "2,20%,5more\n")
     raw = co.tables.open_table(tmp_path / "data.csv")
-    assert raw.read(["size", "doors"], categories=["doors"]).loc[22].tolist() == [2, "5more"]
+    assert raw.read(["size", "doors"], categories={"doors": ()}).loc[22].tolist() == [2, "5more"]
     for name in ("share", "doors"):
         with pytest.raises(co.DataError, match=name):
             raw.read([name])
+
+
+def read_text(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    return read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '3,4,"big\n5,6,x\n7,8,y\n',
+        '3,4,"big\n5,6,x\n7,8,12"\n9,1,z\n',
+        '3,"4,x\n5,6",y\n7,8,z\n',
+        '3,4,x\n"5,6,x\n7,8,y\n',
+    ],
+)
+def test_a_stray_quote_swallows_no_rows(tmp_path, rows):
+    with pytest.raises(co.DataError, match=r"a quote on line [34]"):
+        read_text(tmp_path, "a,b,note\n1,2,fine\n" + rows)
+
+
+def test_a_quoted_cell_may_span_lines(tmp_path):
+    table = read_text(tmp_path, 'a,b,note\n1,2,"High St\nLeeds, UK"\n3,4,x\n')
+    assert table["note"].to_dict() == {2: "High St Leeds, UK", 4: "x"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,a,b\nAl Bo,1,2\nJo Cy,3,4\nNew Guy,,\n",
+        "a,b,c\n-,-,-\n1,2,3\n4,5,6\n",
+        ",,low\n1,2,low\n3,4,high\n",
+        "a,b,rating\n1,2,good\n3,4,poor\n5,6,average\n",
+    ],
+)
+def test_a_row_of_data_is_no_title_footnote_unit_or_total(tmp_path, text):
+    assert len(read_text(tmp_path, text)) == 3
+
+
+def test_minus_beside_plus_is_a_category(tmp_path):
+    table = read_text(tmp_path, "a,approved\n1,+\n-,-\n3,+\n")
+    assert table["approved"].tolist() == ["+", "-", "+"] and table["a"].isna().tolist() == [False, True, False]
