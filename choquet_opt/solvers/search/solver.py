@@ -13,8 +13,9 @@ from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.basis import carry
+from choquet_opt.solvers.checked import checked
 from choquet_opt.solvers.highs import Highs
-from choquet_opt.solvers.integers import with_integers_fixed
+from choquet_opt.solvers.integers import relaxed, with_integers_fixed
 from choquet_opt.solvers.newton import Newton
 from choquet_opt.solvers.search.forecast import Forecast
 from choquet_opt.solvers.search.logic import Logic
@@ -108,7 +109,19 @@ class Search:
         if not proof.is_complete:
             walk.allow(work, self.effort * _PATIENCE)
             walk.run()
+        if not proof.is_complete and walk.loss_dwarfs_terms:
+            return max(proof.bound, _try_relaxation(walk, settings))
         return proof.bound
+
+
+def _try_relaxation(walk: Walk, settings: Settings) -> float:
+    """Where terms cost next to nothing, those of the continuous relaxation are nearly the best. Returns its bound."""
+    structure = walk.forecast.structure
+    program, solver = relaxed(structure.program), continuous_solver(bool(structure.program.curves))
+    solution = checked(solver, program, settings, solver.solve(program, settings))
+    if solution.x is not None:
+        walk.visit(np.flatnonzero(solution.x[structure.switches] > 1e-9))
+    return solution.bound
 
 
 def _walk(structure: Structure, logic: Logic, settings: Settings) -> Walk:

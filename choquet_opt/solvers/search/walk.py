@@ -16,6 +16,7 @@ from choquet_opt.solvers.search.restriction import Fit, Restriction
 _TRIES, _HARDER = 3, 9
 """Failed moves that end a descent: an ordinary one, and one from the best set or with fewer terms."""
 _MANY_TERMS = 8
+_DWARFING = 15
 _STRENGTH = 0.42
 _SWAP_DOUBT = 0.3
 """Charges added to a swap's forecast, since the best of so many is mostly luck."""
@@ -52,6 +53,11 @@ class Walk:
     @property
     def spent(self) -> bool:
         return self.idle > self.patience or self.restriction.work > self.limit or self.deadline.expired
+
+    @property
+    def loss_dwarfs_terms(self) -> bool:
+        fit = self.best.fit
+        return len(fit.terms) >= _MANY_TERMS and fit.value > _DWARFING * self.forecast.charge * len(fit.terms)
 
     def allow(self, limit: float, patience: float) -> None:
         """Stop when the work done reaches `limit`, or when `patience` fits in a row have gained nothing."""

@@ -163,3 +163,12 @@ def test_it_conforms_to_the_solver_protocol():
 def test_a_bad_effort_is_refused(effort):
     with pytest.raises(co.DataError, match="effort"):
         Search(effort)
+
+
+def test_when_terms_cost_next_to_nothing_the_answer_is_near_that_of_the_whole_pool():
+    data = co.datasets.load("bupa")
+    X, y = np.array(data.scaled(1, 10))[::2], np.array(data.y)[::2]
+    pool = np.array(list(co.ExponentSet(T=2).over(6)))
+    result = co.sc0(X, y, C=1e4, exponents=pool, big_m=20).solve(QUICK)
+    assert result.objective <= 1e4 * hinge_over(X, y, pool, 20) + len(pool) + 1e-3
+    assert result.gap < 1e-3
