@@ -125,7 +125,7 @@ class _OneAgainstRest:
     def constant(self, part: Rows) -> float:
         return 1.0 if np.average(part.y, weights=part.weights) > 0.5 else -1.0
 
-    def price(self, loss: float) -> float:
+    def price(self, loss: float, count: float) -> float:
         return 0.1
 
 

@@ -183,7 +183,9 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
     def _check_parameters(self) -> None:
         if self.penalty not in ("l1", "l0"):
             raise DataError(f'penalty must be "l1" or "l0", got {self.penalty!r}')
-        if not (self.C == "auto" if isinstance(self.C, str) else isinstance(self.C, Real) and 0 < float(self.C) < math.inf):
+        if not (
+            self.C == "auto" if isinstance(self.C, str) else isinstance(self.C, Real) and 0 < float(self.C) < math.inf
+        ):
             raise DataError(f'C must be a positive number or "auto", got {self.C!r}')
         if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and int(self.max_terms) >= 1):
             raise DataError(f"max_terms must be None or a whole number from 1 up, got {self.max_terms!r}")

@@ -24,6 +24,7 @@ MANY_TERMS = 60
 MAX_BUDGET = 10
 """Without `max_terms`, the most terms that an L0 fit may have."""
 _ALWAYS_SCORED = 5
+_ROWS_PER_TERM = 5
 _C_STEPS = range(-3, 11)
 _LEAST_GAIN, _C_GAIN, _CLEAR_GAIN = 0.005, 0.02, 0.08
 """Shares of the held-out loss."""
@@ -43,8 +44,8 @@ class Task(Protocol):
     def constant(self, part: Rows) -> float:
         """The best signomial without a term."""
 
-    def price(self, loss: float) -> float:
-        """The loss that one more weight or exponent must save, where the mean loss is now `loss`."""
+    def price(self, loss: float, count: float) -> float:
+        """The loss that one more weight or exponent must save, where `count` rows now have the mean loss `loss`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,8 @@ class Path:
         self.problem, self.task, self.rows, self.solving = problem, task, rows, solving
         self.folds = [(rows.take(train), rows.X[test]) for train, test in splits]
         self.held = rows.take(np.concatenate([np.arange(0), *(test for _, test in splits)]))
+        self.unit = min(1.0, float(rows.weights.mean()))  # weights are counts, unless they average below 1
+        self.count = float(rows.weights.sum()) / self.unit
         self.trials: list[Trial] = []
         self.is_cut_short = False
         self._starts: dict[int | None, list[Result]] = {}
@@ -136,49 +139,49 @@ class Path:
         return kept[1]
 
     def along_terms(self, max_terms: int | None) -> Trial:
-        """Allow one more term at a time, while the held-out loss falls by more than its standard error.
-
-        C follows the loss down, so that each weight and exponent is priced against the noise that is left.
-        """
+        """Allow one more term at a time, while the held-out loss falls by more than its standard error."""
         self.solving = replace(self.solving, tol=self.solving.tol or _TERMS_TOL)
         constants = [[self.task.constant(part) for part in self.task.parts(self.rows)]]
         loss = self._mean_loss(np.repeat(constants, len(self.rows), axis=0))
-        least_count = min(1.0, float(self.rows.weights.mean()))  # weights are counts, unless they average below 1
         best, last = None, None
         for budget in range(1, (max_terms or MAX_BUDGET) + 1):
-            C = 1 / (self.task.price(loss) * least_count) if self.problem.takes_C else None
-            trial = self._fit(Setting(C, budget))
-            if not trial.is_solved:
-                if best is None and not self.is_cut_short:  # the constraints may need more terms
-                    continue
+            if best is not None and max_terms is None and budget * _ROWS_PER_TERM > self.count:
                 break
-            if last is not None and trial.n_terms <= last.n_terms and self._is_settled(last, trial):
-                if best is last and trial.n_terms == last.n_terms:
-                    best = self.trials[-1] = replace(
-                        last, setting=Setting(C, last.setting.budget), results=trial.results
-                    )
+            trial, loss = self._priced(budget, loss)
+            if not trial.is_solved and best is None and not self.is_cut_short:
+                continue  # the constraints may need more terms
+            if not trial.is_solved or (last is not None and trial.n_terms <= last.n_terms):
                 break
-            last = self._scored(trial)
-            if last.losses is None:
+            if (last := self._scored(trial)).losses is None:
                 break
-            loss = self._mean_loss(_outputs(last.results, self.rows.X))
-            if best is None or last.n_terms <= best.n_terms or self._beats(last, best):
+            if best is None or self._beats(last, best):
                 best = last
             elif budget >= min(max_terms or 0, _ALWAYS_SCORED):
                 break
         return best or trial
 
-    def _is_settled(self, last: Trial, trial: Trial) -> bool:
-        before, after = (self._mean_loss(_outputs(found.results, self.rows.X)) for found in (last, trial))
-        return after >= before / 2
+    def _priced(self, budget: int, loss: float) -> tuple[Trial, float]:
+        """The fit and its mean loss. C follows that loss down, so that terms are priced against the noise left."""
+        trial, C = None, self._C_at(loss)
+        while True:
+            again = self._fit(Setting(C, budget))
+            if not again.is_solved:
+                return trial or again, loss
+            trial, loss = again, self._mean_loss(_outputs(again.results, self.rows.X))
+            if C is None or (higher := self._C_at(loss) or C) < 2 * C:
+                return trial, loss
+            C = higher
+
+    def _C_at(self, loss: float) -> float | None:
+        return 1 / (self.unit * self.task.price(loss, self.count)) if self.problem.takes_C else None
 
     def _within(self, best: Trial, max_terms: int) -> Trial:
         """The best trial with so few terms, among those seen and the best one cut down."""
-        if not best.is_solved or best.n_terms <= max_terms:
-            return replace(best, setting=best.setting._replace(budget=max_terms))
-        cut = self._scored(self._fit(best.setting._replace(budget=max_terms)))
+        if best.is_solved and best.n_terms > max_terms:
+            cut = self._scored(self._fit(best.setting._replace(budget=max_terms)))
+            short = [trial for trial in self.trials if trial.n_terms <= max_terms]
+            best = min(short, key=lambda trial: trial.loss, default=cut)
         self.trials = [trial for trial in self.trials if trial.n_terms <= max_terms]
-        best = min(self.trials, key=lambda trial: trial.loss, default=cut)
         return replace(best, setting=best.setting._replace(budget=max_terms))
 
     def _fit(self, setting: Setting, fold: int | None = None) -> Trial:
@@ -207,7 +210,7 @@ class Path:
     def _beats(self, trial: Trial, other: Trial, share: float = _LEAST_GAIN) -> bool:
         """By more than a share of its loss, and the standard error of the paired difference."""
         assert trial.losses is not None and other.losses is not None
-        gain, weights = other.loss - trial.loss, self.held.weights / min(1.0, self.held.weights.mean())
+        gain, weights = other.loss - trial.loss, self.held.weights / self.unit
         error = np.sqrt(weights @ (other.losses - trial.losses - gain) ** 2) / weights.sum()
         return bool(gain > max(error, share * other.loss))
 

@@ -1,5 +1,6 @@
 """`SignomialRegressor`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -106,9 +107,12 @@ class _Errors:
     def constant(self, part: Rows) -> float:
         return _median(part.y, part.weights / np.abs(part.y) if self.relative else part.weights)
 
-    def price(self, loss: float) -> float:
-        """Under Laplace noise, loss / mean loss is a log-likelihood, and this is about the charge of BIC."""
-        return 4 * max(loss, 1e-6)
+    def price(self, loss: float, count: float) -> float:
+        """Under Laplace noise, loss / mean loss is a log-likelihood, and this is about the charge of BIC.
+
+        On a handful of rows it is less, or no term could pay for itself.
+        """
+        return min(0.65 * math.log1p(count), count / 12) * max(loss, 1e-6)
 
 
 def _median(values: Vector, weights: Vector) -> float:

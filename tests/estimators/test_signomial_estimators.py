@@ -34,6 +34,26 @@ def test_a_law_is_found_in_the_users_units_and_holds_outside_the_data(two_terms)
     assert two_terms.predict(outside) == pytest.approx([15.1, 100.3], rel=1e-5)
 
 
+def test_keplers_law_from_six_planets():
+    distance, period = [0.387, 0.723, 1.0, 1.524, 5.203, 9.537], [0.241, 0.615, 1.0, 1.881, 11.862, 29.457]
+
+    assert co.SignomialRegressor().fit(np.c_[distance], period).signomial_.exponents.tolist() == [[1.5]]
+
+
+def test_an_odd_or_small_exponent_survives_a_limit_of_one_term():
+    model = co.SignomialRegressor(max_terms=1, cv=2).fit(X, X["mass"] ** 1.4 * X["radius"] ** 0.05)
+
+    assert model.signomial_.exponents.tolist() == [[1.4, 0.05]]
+
+
+def test_the_l1_front_keeps_to_a_limit_that_the_chosen_fit_does_not_reach():
+    table, y = (part.iloc[:200] for part in co.datasets.load("bupa"))
+    free = co.SignomialClassifier(tol=0.01).fit(table, y)
+    limited = co.SignomialClassifier(tol=0.01, max_terms=free.n_terms_ + 1).fit(table, y)
+
+    assert free.front_["n_terms"].max() > free.n_terms_ + 1 >= limited.front_["n_terms"].max()
+
+
 def test_the_printed_formula_is_the_prediction(two_terms):
     names = {"max": np.maximum, **X}
 
