@@ -131,18 +131,19 @@ class ColumnSource:
 
         A proof divides the whole objective by the best price. The true loss is at most the excess times what the
         optimum pays for its weights, so a heuristic, which proves nothing, may stop sooner where that part is small.
-        That estimate is high. Once three rounds gain only a share of `tol`, it is cut to that share, down to a tenth.
+        That estimate supposes that every weight moves to a better term. Once three rounds gain only a share of `tol`,
+        it is cut to that share, but not below a tenth, or below ten terms' part of it if more than 100 are in use.
         """
         tol, recent = self.settings.tol, self._objectives
         allowance = tol * abs(objective)
-        if len(recent) > 3 and (gain := abs(recent[0] - objective)) < allowance:
-            allowance /= max(gain / allowance, 0.1)
+        gained = min(1.0, abs(recent[0] - objective) / allowance) if len(recent) > 3 and allowance else 1.0
 
         def tolerance(problem: PricingProblem) -> float:
             if problem.threshold and self._heuristic:
                 used = problem.weights != 0
                 terms, weights = problem.known[used], problem.weights[used]
                 paid = float(np.abs(weights) @ np.where(weights > 0, problem.cost_up(terms), problem.cost_down(terms)))
+                paid *= max(gained, 10 / max(100, len(terms)))
                 lenient = min(LARGEST_EXCESS, allowance / paid) if paid else 0.0
                 return max(0.99 * tol, lenient)
             if problem.threshold:

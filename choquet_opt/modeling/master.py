@@ -188,9 +188,10 @@ class RestrictedMaster:
             dust = np.flatnonzero((weights != 0) & (np.abs(weights) < 1e-6))
             if len(dust):
                 columns, program = listing.columns[dust, 0], self.program
-                matrices = [m for m in (program.rows, *(curve.matrix for curve in program.curves)) if m.shape[0]]
-                reach = np.max([abs(sparse.csc_array(m[:, columns])).max(axis=0).toarray() for m in matrices], axis=0)
-                effect = np.abs(weights[dust]) * reach.ravel()
+                matrices = [m for m in (program.quick_rows, *(curve.matrix for curve in program.curves)) if m.shape[0]]
+                peaks = [abs(matrix[:, columns]).max(axis=0) for matrix in matrices]
+                reach = np.max([peak.toarray().ravel() if sparse.issparse(peak) else peak for peak in peaks], axis=0)
+                effect = np.abs(weights[dust]) * reach
                 order = np.argsort(effect)
                 weights[dust[order[np.cumsum(effect[order]) <= 2e-7]]] = 0.0
         return weights

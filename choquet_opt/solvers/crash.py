@@ -140,7 +140,7 @@ class _Point:
             targets = aim - room * duals
         values, prices, room, duals, primal, dual = direction(self.held * targets)
         # Gondzio's corrections pull in the products that would block a longer step. They pay if a factor is dear.
-        for _ in range(0 if centring else min(_CORRECTIONS, len(normal) // 120)):
+        for _ in range(0 if centring else min(_CORRECTIONS, len(normal) // 160)):
             ahead = (self.room + min(1, 1.5 * primal + 0.1) * room) * (self.duals + min(1, 1.5 * dual + 0.1) * duals)
             targets = targets + np.maximum(np.clip(ahead, 0.1 * aim, 10 * aim) - ahead, -10 * aim)
             corrected = direction(self.held * targets)

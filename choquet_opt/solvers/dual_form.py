@@ -222,10 +222,11 @@ def _weights(program: Program, columns: Indices) -> tuple[Indices, Indices, Matr
 
 def _negatives(matrix: sparse.csc_array, first: Indices, second: Indices) -> Matrix:
     """Which pairs of columns are exact negatives. Equal fingerprints do not prove it."""
-    rows, entries = matrix.indices, matrix.data
+    rows, entries, height = matrix.indices, matrix.data, matrix.shape[0]
     spans = matrix.indptr[np.stack([first, first + 1, second, second + 1], axis=1)].tolist()
     exact = [
-        rows[a:b].tobytes() == rows[c:d].tobytes() and not np.count_nonzero(entries[a:b] != -entries[c:d])
+        (b - a == d - c == height or rows[a:b].tobytes() == rows[c:d].tobytes())
+        and not np.count_nonzero(entries[a:b] != -entries[c:d])
         for a, b, c, d in spans
     ]
     return np.array(exact, dtype=bool)

@@ -33,7 +33,7 @@ class ActiveSet:
     ) -> None:
         self.program, self.curves, self.settings = program, curves, settings
         self.width = width = len(program.cost)
-        rows = program.rows.toarray()
+        rows = program.quick_rows if isinstance(program.quick_rows, np.ndarray) else program.rows.toarray()
         self.norms = np.sqrt((rows * rows).sum(axis=1))
         self.norms[self.norms == 0] = 1.0
         self.rows = rows / self.norms[:, None]
@@ -57,19 +57,20 @@ class ActiveSet:
     def run(self) -> Solution:
         """Optimal, stopped by the deadline, or failed with no point."""
         program, curves, width = self.program, self.curves, self.width
-        decrease, slow, idle, step = math.inf, False, 0, 0
+        decrease, push, slow, idle, step = math.inf, 0.0, False, 0, 0
         while step < MOST_STEPS and idle < 3 and math.isfinite(self.loss):
             slopes = curves.weights * curves.slope(self.z)
             self.gradient = program.cost + curves.transposed_times(slopes)
             objective = float(program.cost @ self.x) + self.loss + program.constant
             allowed = AIM * self.settings.tol * max(1.0, abs(objective))
-            magnitude = np.abs(program.cost) + curves.magnitude(slopes) if decrease < 1e3 * allowed else None
-            if magnitude is not None:
+            multipliers, wrong = self._multipliers()
+            # On a quadratic, the step that finds the right face ends at the optimum, however long it was.
+            last_push, push = push, float(np.where(self.held, wrong, np.abs(multipliers)).max())
+            if decrease < 1e3 * allowed or push < 1e-6 * last_push:
+                magnitude = np.abs(program.cost) + curves.magnitude(slopes)
                 # A column with no cost that stands in one row is in balance only if that row's dual is exactly zero.
                 self.y[np.abs(self.y) < 1e-11 * magnitude.max()] = 0.0
-            multipliers = np.concatenate((self.gradient - self.y @ self.rows, self.y))
-            wrong = self.held * multipliers * self.movable
-            if magnitude is not None:
+                multipliers, wrong = self._multipliers()
                 magnitude += np.abs(self.y) @ self.sizes
                 wrong[:width] -= 0.1 * DUAL_TOLERANCE * magnitude
                 if self.feasible and wrong.max() <= 0 and self._is_stationary(multipliers, magnitude, allowed):
@@ -95,6 +96,11 @@ class ActiveSet:
             rate = min(1.0, decrease / (previous + 1e-300))
             slow = settled and decrease * rate ** self._steps_per_hessian() > 1e-9 * allowed
         return Solution(Status.FAILED, iterations=step)
+
+    def _multipliers(self) -> tuple[Vector, Vector]:
+        """Those of all limits, and how hard each held one pushes the wrong way."""
+        multipliers = np.concatenate((self.gradient - self.y @ self.rows, self.y))
+        return multipliers, self.held * multipliers * self.movable
 
     def _move_to(self, x: Vector) -> None:
         self.x = x

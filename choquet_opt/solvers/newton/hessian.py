@@ -7,6 +7,8 @@ from choquet_opt.solvers.newton.gram import CHUNK, check_order
 
 NEGLIGIBLE = 1e-5
 """Rows with less than this share of the mean curvature are left out of a wide Hessian."""
+FEW_FLOPS = 1e6
+"""A Hessian as cheap as this covers every column at once."""
 
 
 class Hessian:
@@ -25,7 +27,9 @@ class Hessian:
 
     def covering(self, wanted: Vector, matrices: list[Matrix]) -> "Hessian":
         """With the columns in the mask `wanted` added: O(rows × columns) for each new one."""
-        missing = wanted.copy()
+        if len(self.columns) == len(wanted):
+            return self
+        missing = wanted | (len(self.curvatures) * len(wanted) ** 2 < FEW_FLOPS)
         missing[self.columns] = False
         new = missing.nonzero()[0]
         if not len(new):
