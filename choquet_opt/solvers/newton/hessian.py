@@ -1,6 +1,7 @@
 """The Hessian of the curves on just the columns that are asked for, at curvatures that may lag behind the point."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.solvers.newton.gram import CHUNK, check_order
@@ -25,7 +26,7 @@ class Hessian:
         kept = (columns >= 0).nonzero()[0]
         return Hessian(self.curvatures, columns[kept], self.block[kept][:, kept])
 
-    def covering(self, wanted: Vector, matrices: list[Matrix]) -> "Hessian":
+    def covering(self, wanted: NDArray[np.bool_], matrices: list[Matrix]) -> "Hessian":
         """With the columns in the mask `wanted` added: O(rows × columns) for each new one."""
         if len(self.columns) == len(wanted):
             return self
