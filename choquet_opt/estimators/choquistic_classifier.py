@@ -138,11 +138,10 @@ def _learn_order(labels: Labels, X: Matrix, weights: Vector, plan: ScalePlan) ->
     for leaning, direction in zip(leanings, plan.directions, strict=True):
         leaning[: len(signs.get(direction, []))] = signs.get(direction, [])
     labels = labels.ordered_by(np.hstack(blocks), weights, np.concatenate(leanings))
-    if declared or len(labels.classes) > 2:  # otherwise both orders give the same probabilities
-        warnings.warn(
-            f"the labels have no stated order, so it was learned: {listed(labels.classes[labels.order].tolist())}, "
-            "from lowest to highest. Pass classes=[...] to state it.",
-            FitWarning,
-            stacklevel=4,
-        )
+    warnings.warn(
+        f"the labels have no stated order, so it was learned: {listed(labels.classes[labels.order].tolist())}, "
+        "from lowest to highest. Pass classes=[...] to state it.",
+        FitWarning,
+        stacklevel=4,
+    )
     return labels

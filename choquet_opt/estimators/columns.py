@@ -133,8 +133,8 @@ def read_columns(columns: Sequence[Column], table: pd.DataFrame, gap_cure: str |
 
 def as_text(value: Any) -> str:
     """The text by which a level or a label is matched, so that 2, 2.0 and "2" agree."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if float(value).is_integer() else str(float(value))
     return str(value).strip()
 
 

@@ -12,6 +12,9 @@ from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.columns import YES_NO, as_text, is_yes_no
 from choquet_opt.estimators.tables import listed
 
+WORD_SCALES = [("bad", "good"), ("fail", "pass"), ("low", "medium", "high"), ("negative", "positive"), ("-", "+")]
+"""Labels whose meaning is their order, lowest first."""
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -92,8 +95,11 @@ class Labels:
 
 def _natural_order(classes: np.ndarray) -> Indices | None:
     texts = [as_text(label) for label in classes]
+    words = [text.lower() for text in texts]
     if is_yes_no(texts):
-        values = np.array([YES_NO[text.lower()] for text in texts])
+        values = np.array([YES_NO[word] for word in words])
+    elif scale := next((scale for scale in WORD_SCALES if set(words) <= set(scale)), None):
+        values = np.array([scale.index(word) for word in words])
     else:
         values = pd.to_numeric(np.array(texts, dtype=object), errors="coerce")
     if np.isnan(values).any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,24 @@ def common_from_dict(cls: type, data: Mapping[str, Any]) -> Any:
 
 
 def labels_to_dict(labels: np.ndarray) -> dict[str, Any]:
-    """Labels that are neither text, numbers nor booleans become text."""
-    values = [label if isinstance(label, str | int | float) else str(label) for label in labels.tolist()]
-    return {"values": values, "dtype": str(labels.dtype)}
+    """Labels that are neither text, numbers, booleans nor intervals of numbers become text."""
+    return {"values": [_plain_label(label) for label in labels.tolist()], "dtype": str(labels.dtype)}
 
 
 def labels_from_dict(data: Mapping[str, Any]) -> np.ndarray:
-    return np.array(data["values"], dtype=data["dtype"])
+    values = [
+        pd.Interval(float(label["left"]), float(label["right"]), label["closed"])
+        if isinstance(label, Mapping)
+        else label
+        for label in data["values"]
+    ]
+    return np.array(values, dtype=data["dtype"])
+
+
+def _plain_label(label: Any) -> Any:
+    if isinstance(label, pd.Interval) and isinstance(label.left, Real):
+        return {"left": str(label.left), "right": str(label.right), "closed": label.closed}  # an end may be infinite
+    return label if isinstance(label, str | int | float) else str(label)
 
 
 def _plain(value: Any) -> Any:

@@ -30,7 +30,8 @@ def prediction_table(estimator: Any, X: Any) -> pd.DataFrame:
                 f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
                 f"{estimator.n_features_in_} features as input. Give the columns that it was fitted on."
             )
-        return table
+        numbered = [column.name for column in estimator._columns()]  # integer labels count, if they are the same ones
+        return table[numbered] if sorted(numbered) == sorted(table.columns) else table
     names = list(estimator.feature_names_in_)
     if absent := [name for name in names if name not in table.columns]:
         raise DataError(f"X lacks {listed(absent)}, which the model was fitted on; it has {listed(table.columns)}")

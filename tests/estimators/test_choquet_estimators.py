@@ -115,7 +115,9 @@ def test_the_order_of_text_labels_is_learned_and_reported():
 
 
 def test_renaming_two_classes_changes_no_probability():
-    numbered, named = Quick().fit(X, Y), Quick().fit(X, np.array(["rejected", "approved"])[Y])
+    numbered = Quick().fit(X, Y)
+    with pytest.warns(co.FitWarning, match="'rejected', 'approved', from lowest"):
+        named = Quick().fit(X, np.array(["rejected", "approved"])[Y])
 
     assert named.class_order_.tolist() == ["rejected", "approved"]
     assert named.predict_proba(X)[:, ::-1] == pytest.approx(numbered.predict_proba(X))
