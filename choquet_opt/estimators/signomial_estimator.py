@@ -20,7 +20,7 @@ from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.columns import Column
 from choquet_opt.estimators.plain import common_from_dict, common_to_dict
-from choquet_opt.estimators.rows import Rows, folds
+from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.signomial_front import Entry
 from choquet_opt.estimators.signomial_path import MAX_BUDGET, Path, Task, Trial, solved
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
@@ -30,7 +30,6 @@ from choquet_opt.estimators.tables import prediction_table, training_table
 from choquet_opt.modeling import Model, Result
 from choquet_opt.signomial import ExponentSet, Signomial
 
-MAX_PATH_ROWS = 5000
 _TAME_LOG = math.log(100)
 """With no path to choose one, L1 takes the widest set whose terms stay within this log-factor of 1."""
 
@@ -225,10 +224,8 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
             budget = self.max_terms or (MAX_BUDGET if problem.counts_terms and self.formulation is None else None)
             setting = Setting(None if self.C == "auto" else float(self.C), budget)
             return solved(problem, task, rows, setting, solving), []
-        rng = solving.rng()
-        sample = rows.sample(MAX_PATH_ROWS, rng)
         problem = replace(problem, charges_exponents=problem.counts_terms and problem.takes_C)
-        path = Path(problem, task, sample, folds(sample, self.cv, rng), solving.share(0.7))
+        path = Path(problem, task, rows, self.cv, solving.share(0.7))
         best = path.along_terms(self.max_terms) if problem.counts_terms else path.along_weights(nested, self.max_terms)
         if path.is_cut_short:
             message = "cross-validation stopped short, so a richer formula may be better. Raise time_limit, or set C."

@@ -3,19 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.status import Status
-from choquet_opt.estimators.rows import Rows, Split
+from choquet_opt.estimators.rows import Rows, folds
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
 from choquet_opt.estimators.signomial_units import least_spread
 from choquet_opt.estimators.solving import Solving
 from choquet_opt.modeling import Result
 from choquet_opt.signomial import ExponentSet
 
+MAX_ROWS = 3000
+"""Past this many, the path runs on a sample."""
 USUAL_C = 160.0
 """Times the total weight, this C suits most noisy data."""
 C_STEP = 2.5
@@ -81,12 +83,16 @@ def solved(
 class Path:
     """Solves are rough, since they only rank settings. A fold never starts from terms that saw its held-out rows."""
 
-    def __init__(self, problem: Problem, task: Task, rows: Rows, splits: list[Split], solving: Solving) -> None:
-        self.problem, self.task, self.rows, self.solving = problem, task, rows, solving
-        self.folds = [(rows.take(train), rows.X[test]) for train, test in splits]
-        self.held = rows.take(np.concatenate([np.arange(0), *(test for _, test in splits)]))
-        self.unit = min(1.0, float(rows.weights.mean()))  # weights are counts, unless they average below 1
-        self.count = float(rows.weights.sum()) / self.unit
+    def __init__(self, problem: Problem, task: Task, rows: Rows, cv: Any, solving: Solving) -> None:
+        rng = solving.rng()
+        self.problem, self.task, self.solving = problem, task, solving
+        self.rows = sample = rows.sample(MAX_ROWS, rng)
+        splits = folds(sample, cv, rng)
+        self.folds = [(sample.take(train), sample.X[test]) for train, test in splits]
+        self.held = sample.take(np.concatenate([np.arange(0), *(test for _, test in splits)]))
+        # The weight of one observation. Weights are counts unless they average below 1, and a sample's are inflated.
+        self.unit = min(1.0, float(rows.weights.mean())) * len(rows) / len(sample)
+        self.count = float(sample.weights.sum()) / self.unit
         self.trials: list[Trial] = []
         self.is_cut_short = False
         self._starts: dict[int | None, list[Result]] = {}

@@ -54,6 +54,17 @@ def test_the_l1_front_keeps_to_a_limit_that_the_chosen_fit_does_not_reach():
     assert free.front_["n_terms"].max() > free.n_terms_ + 1 >= limited.front_["n_terms"].max()
 
 
+def test_a_path_on_a_sample_buys_no_noise_and_ends_on_all_rows(monkeypatch):
+    monkeypatch.setattr("choquet_opt.estimators.signomial_path.MAX_ROWS", 50)
+    table, y, law = co.datasets.planted_law(1000, 3, terms=1, noise=0.05, seed=1)
+    model = co.SignomialRegressor(cv=2).fit(table, y)
+
+    assert model.signomial_.exponents.tolist() == law.exponents.tolist()
+    assert model.result_["loss"] / model.C_ == pytest.approx(
+        np.abs(model.predict(table) - y).sum() / np.median(np.abs(y - np.median(y))), rel=0.01
+    )
+
+
 def test_the_printed_formula_is_the_prediction(two_terms):
     names = {"max": np.maximum, **X}
 
