@@ -42,7 +42,9 @@ def compose(matrix: Matrix, coefficient: Matrix, leaf_size: int) -> Matrix:
     """`matrix` after the map."""
     if coefficient.ndim == 2 or leaf_size == 1:
         return matrix @ coefficient
-    return matrix @ sparse.diags_array(coefficient) if sparse.issparse(matrix) else matrix * coefficient
+    if not sparse.issparse(matrix):
+        return matrix * coefficient
+    return sparse.csr_array((matrix.data * coefficient[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)
 
 
 def add(left: Matrix, right: Matrix) -> Matrix:

@@ -61,7 +61,7 @@ def solve_with_cbc(
     if done is None:
         return OUT_OF_TIME
     log = done.stdout.decode(errors="replace")
-    if unknown := re.search(r"No match for (\S+)", log):
+    if unknown := re.search(r"(?:No match for|Unrecognized parameter -) ([^\s,]+)", log):
         raise UnsupportedModelError(f"CBC has no option {unknown[1]!r}. Use its own names, such as maxNodes or cuts.")
     if not text.exists():
         return Solution(Status.FAILED, message=f"CBC gave no answer: {log.strip()[-200:]}")

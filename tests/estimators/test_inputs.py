@@ -64,7 +64,8 @@ def test_a_row_number_is_pointed_out():
         (["Yes", "no"], None, ["no", "Yes"]),
         (pd.Categorical(["high", "low"], ["low", "mid", "high"], ordered=True), None, ["low", "high"]),
         ([1, 2, 3], ["3", "2", "1", "0"], [3, 2, 1]),
-        (["bad", "good"], None, None),
+        (["high", "low"], None, ["low", "high"]),
+        (["cat", "dog"], None, None),
     ],
 )
 def test_label_order_is_never_alphabetical(y, declared, order):

@@ -23,4 +23,5 @@ def logistic_regression() -> Any:
     """Maximum likelihood with no penalty, as in both papers."""
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=np.inf, tol=1e-8, max_iter=2000)
+    model = LogisticRegression(tol=1e-8, max_iter=2000)
+    return model.set_params(**({"alpha": 0.0} if "alpha" in model.get_params() else {"C": np.inf}))  # renamed in 1.10
