@@ -1,6 +1,7 @@
 """The loop with users' own pricers, stabilisers, separators and callbacks."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -155,3 +156,11 @@ def test_a_first_master_past_the_limit_is_refused():
     X, y = co.datasets.planted_signomial(10_000, 8)
     with pytest.raises(co.SizeError, match="GB"):
         co.sc0(X, y, exponents=co.ExponentSet(T=4), big_m=10).solve("highs")
+
+
+def test_solves_in_parallel_threads_give_the_serial_answers(bupa, lev):
+    models = [co.sscr(*bupa, C=C) for C in (0.5, 2)] + [co.choquistic(*lev, k=k) for k in (2, None)]
+    models.append(co.sc0(*bupa, C=0.1, exponents=co.ExponentSet(T=1), big_m=10))
+    serial = [model.solve().objective for model in models]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda model: model.solve().objective, 2 * models)) == pytest.approx(2 * serial, rel=1e-9)

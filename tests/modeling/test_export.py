@@ -39,7 +39,7 @@ def test_files_solve_to_the_same_objective_in_highs_and_cbc(lev, bupa, tmp_path,
     highs.run()
     assert highs.getObjectiveValue() == pytest.approx(expected, rel=1e-6)
     subprocess.run([executable(), path, "-solve", "-solution", tmp_path / "answer"], check=True, capture_output=True)
-    found = re.match(r"Optimal - objective value (\S+)", (tmp_path / "answer").read_text())
+    found = re.match(r"Optimal.* - objective value (\S+)", (tmp_path / "answer").read_text())
     assert float(found[1]) == pytest.approx(expected, rel=1e-6)
 
 
