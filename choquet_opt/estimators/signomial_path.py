@@ -179,7 +179,8 @@ class Path:
             C = higher
 
     def _C_at(self, loss: float) -> float | None:
-        return 1 / (self.unit * self.task.price(loss, self.count)) if self.problem.takes_C else None
+        """To two digits, so that rounding errors in the loss do not send the search another way."""
+        return float(f"{1 / (self.unit * self.task.price(loss, self.count)):.2g}") if self.problem.takes_C else None
 
     def _within(self, best: Trial, max_terms: int) -> Trial:
         """The best trial with so few terms, among those seen and the best one cut down."""

@@ -14,6 +14,8 @@ from choquet_opt.signomial import Signomial
 MAX_FEATURES = 2000
 FLOOR = 0.01
 """A positive column's floor, as a share of its least training value."""
+NARROW = 0.02
+"""Over a smaller relative range, such as a latitude's, every power is a nearly flat line."""
 _KEPT_BITS = 32
 _GAP_CURE = "drop that row, or fill the gap, say with SimpleImputer in a Pipeline"
 
@@ -56,7 +58,7 @@ def rounded(values: Matrix) -> Matrix:
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """u = max(x + shift, floor) / unit. Only a column that holds a zero or a negative value is shifted."""
+    """u = max(x + shift, floor) / unit. A column is shifted only if it is narrow, or not all positive."""
 
     shift: Vector
     floor: Vector
@@ -68,8 +70,9 @@ class Units:
         """A shift leaves the least value one standard deviation above 0. The unit is the geometric mean."""
         low, span = X.min(axis=0), np.ptp(X, axis=0)
         deviation = span * _deviations((X - low) / np.where(span > 0, span, 1.0), weights)
-        shift = np.where(low > 0, 0.0, np.where(span > 0, deviation, np.maximum(-low, 1.0)) - low)
-        floor = (low + shift) * np.where(low > 0, FLOOR, 0.5)
+        stays = (low > 0) & ((span == 0) | (span >= NARROW * low))
+        shift = np.where(stays, 0.0, np.where(span > 0, deviation, np.maximum(-low, 1.0)) - low)
+        floor = (low + shift) * np.where(stays, FLOOR, 0.5)
         return cls(shift, floor, np.exp(np.average(np.log(X + shift), axis=0, weights=weights)), span == 0)
 
     def __call__(self, X: Matrix) -> Matrix:

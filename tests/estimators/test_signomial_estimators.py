@@ -127,9 +127,19 @@ def test_zeros_negatives_and_values_below_the_training_range_give_numbers():
 
 def test_a_narrow_column_is_not_lost_beside_a_wide_one():
     rng = np.random.default_rng(3)
-    table = np.column_stack([rng.uniform(299, 301, 100), rng.lognormal(size=100)])
+    table = np.column_stack([rng.uniform(295, 305, 100), rng.lognormal(size=100)])
 
     assert co.SignomialClassifier(cv=2).fit(table, table[:, 0] > 300).score(table, table[:, 0] > 300) > 0.93
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l0"])
+@pytest.mark.parametrize(("low", "width"), [(52.5, 0.02), (1.7e9, 3600.0)])
+def test_latitudes_and_timestamps_are_usable(penalty, low, width):
+    share = np.random.default_rng(5).random(60)
+    table = np.c_[low + width * share]
+
+    assert co.SignomialClassifier(penalty, cv=2).fit(table, share > 0.5).score(table, share > 0.5) > 0.9
+    assert co.SignomialRegressor(penalty, cv=2).fit(table, share).score(table, share) > 0.99
 
 
 def test_categories_and_yes_no_columns():

@@ -10,7 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_estimator, check_sample_weight_equivalence_on_dense_data
 
 import choquet_opt as co
 
@@ -38,6 +38,10 @@ def test_weights_count_as_repeated_rows_through_the_whole_default_fit():
 
     assert weighted.n_terms_ > 0
     assert weighted.decision_function(X) == pytest.approx(copied.decision_function(X), rel=1e-9)
+
+
+def test_weights_count_as_repeated_rows_along_the_l0_path():
+    check_sample_weight_equivalence_on_dense_data("SignomialRegressor", co.SignomialRegressor())
 
 
 def test_a_class_weight_is_a_weight_on_its_rows():
