@@ -6,9 +6,9 @@ from pathlib import Path
 import cvxpy as cp
 import numpy as np
 import pytest
-from choquet_opt.testing import check_pricer
 
 import choquet_opt as co
+from choquet_opt.testing import check_pricer
 
 MODELS = Path(__file__).parents[1] / "models"
 FILES = sorted(str(path.relative_to(MODELS)) for path in MODELS.glob("*/*.py"))

@@ -36,8 +36,9 @@ class Monomials(TermFamily):
     def columns(self, functional: Functional, terms: Terms) -> Matrix:
         measured = at_points(functional)
         if measured.size * len(terms) > MAX_VALUES:
+            gigabytes = 72e-9 * measured.size * len(terms)
             raise SizeError(
-                f"{len(terms):,} terms at {measured.size:,} points need about {72e-9 * measured.size * len(terms):.1f} GB "
+                f"{len(terms):,} terms at {measured.size:,} points need about {gigabytes:.1f} GB "
                 f"in a solver; the limit is {MAX_VALUES:,} values. Use fewer rows, or fewer terms."
             )
         logs = measured.logs @ terms.T

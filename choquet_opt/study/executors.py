@@ -51,7 +51,8 @@ class Executor:
 
 class Local(Executor):
     def __init__(self, workers: int | None, threads: int, memory_limit: float | None) -> None:
-        self.workers = workers or max(1, min(8, usable_cores() // 2 // threads))  # on a full machine, runs slow each other
+        # Half the cores, since runs slow each other on a full machine.
+        self.workers = workers or max(1, min(8, usable_cores() // 2 // threads))
         self._sandboxes = Sandboxes(threads, memory_limit, self.workers)
         self._threads = ThreadPoolExecutor(self.workers)
 
