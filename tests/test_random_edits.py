@@ -24,6 +24,14 @@ def test_every_method_agrees_with_the_oracle(make, seed):
             assert not result.has_solution or result.objective == pytest.approx(case.optimum, rel=1e-3, abs=1e-3)
 
 
+@pytest.mark.parametrize("seed", [101208, 102021])
+def test_a_default_solve_recovers_when_its_first_method_breaks_down(seed):
+    case = sscr_case(seed, extreme=True)
+    if case.optimum is None:
+        pytest.skip("the oracle's two solvers disagree")
+    assert case.model.solve().objective == pytest.approx(case.optimum, rel=1e-5)
+
+
 @pytest.mark.parametrize(("make", "seed"), SEEDS[::2])
 def test_nothing_false_is_claimed_at_extreme_magnitudes(make, seed):
     case = make(1000 + seed, extreme=True)

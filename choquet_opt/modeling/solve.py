@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from choquet_opt.modeling.model import Model
 
 SECOND_OPINIONS = 2
+SMALL_FAMILY = 500
 
 
 def solve(
@@ -46,17 +47,22 @@ def solve(
         raise DataError(f"seed must be a whole number of at least 0, got {seed!r}")
     deadline = Deadline(time_limit)
 
-    def attempt(choice: str | Solver | None) -> Result:
+    def attempt(choice: str | Solver | None, list_up_to: int = 0) -> Result:
         with one_blas_thread():
             plan = compiler.plan(model, choice, pricer)
-            return _run(model, plan, generation, deadline, tol, seed, verbose, callback, start)
+            priced = {layout: p for layout, p in plan.pricers.items() if layout.family.count > list_up_to}
+            return _run(model, replace(plan, pricers=priced), generation, deadline, tol, seed, verbose, callback, start)
 
     result = attempt(solver)
-    if solver is None and _broke_down(result):  # the choice was ours, so another solver may have a turn
-        for name in compiler.other_solvers(model, pricer, result.solver)[:SECOND_OPINIONS]:
-            second = attempt(name)
-            if not _broke_down(second):
-                return second if second.has_solution or not result.has_solution else result
+    if solver is None and _broke_down(result):  # the choice was ours, so other methods may have a turn
+        list_up_to = SMALL_FAMILY if pricer is None else 0
+        again = [result.solver] if list_up_to and result.pricer else []
+        for name in again + compiler.other_solvers(model, pricer, result.solver)[:SECOND_OPINIONS]:
+            second = attempt(name, list_up_to)
+            if second.status not in (Status.FAILED, Status.LIMIT) and (
+                second.gap <= second.tol or not second.objective > result.objective
+            ):
+                return second
     return result
 
 

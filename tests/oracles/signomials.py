@@ -43,7 +43,8 @@ def sscr_case(seed, extreme=False):
         f = co.SignomialVariable("f", X, exponents)
         # The oracle's weights are scaled by their columns' sizes, so that it can cope with extreme features.
         sizes = np.abs(monomials(X, D)).max(axis=0).clip(min=1)
-        w, b = cp.multiply(1 / sizes, cp.Variable(len(D))), cp.Variable()
+        scaled, b = cp.Variable(len(D)), cp.Variable()
+        w = cp.multiply(1 / sizes, scaled)
         name, loss, plain_loss = random_loss(rng, f(X), monomials(X, D) @ w + b, y, random_weights(rng, n), "hinge")
         points, feature = X[rng.integers(n, size=3)] * rng.uniform(0.8, 1.2, (3, m)), int(rng.integers(m))
         values = monomials(points, D) @ w + b
@@ -60,11 +61,14 @@ def sscr_case(seed, extreme=False):
             "pinned": (f(points[:1]) == target, [values[0] == target]),
             "ordered": (f(points[1:2]) >= f(points[2:]) + 0.5, [values[1] >= values[2] + 0.5]),
             "band": (co.between(-0.5, f(points), 0.7), [values >= -0.5, values <= 0.7]),
-            "posynomial": (f.weights >= 0, [w >= 0]),
-            "signed feature": (f.uses(feature) * f.weights <= 0, [cp.multiply(1.0 * (D[:, feature] != 0), w) <= 0]),
+            "posynomial": (f.weights >= 0, [scaled >= 0]),
+            "signed feature": (
+                f.uses(feature) * f.weights <= 0,
+                [cp.multiply(1.0 * (D[:, feature] != 0), scaled) <= 0],
+            ),
             "small weights": (abs(f.weights) <= 0.4, [cp.abs(w) <= 0.4]),
             "norm budget": (co.norm1(f.weights) <= 1.5, [cp.norm1(w) <= 1.5]),
-            "one feature": (f.max_features(1), [cp.multiply(1.0 * (np.count_nonzero(D, axis=1) > 1), w) == 0]),
+            "one feature": (f.max_features(1), [cp.multiply(1.0 * (np.count_nonzero(D, axis=1) > 1), scaled) == 0]),
             "bounded loss": (loss[:3].sum() <= 2.0, [cp.sum(plain_loss[:3]) <= 2.0]),
         }
         edits = list(rng.choice([*rows, *costs, "cvar"], rng.integers(0, 4), replace=False))
