@@ -123,7 +123,7 @@ def _integral_point(solver: Solver, program: Program, settings: Settings, x: Vec
     fixed = with_integers_fixed(program, nearest)
     tidied = _tidied(program, np.clip(nearest, fixed.lower, fixed.upper))
     claimed = program.objective(x)
-    if violation(program, tidied) <= 1e-11 and relative_gap(program.objective(tidied), claimed) <= 1e-10:
+    if violation(program, tidied) <= 1e-11 and relative_gap(program.objective(tidied), claimed) <= settings.tol / 10:
         return tidied
     points = [tidied, completed(solver, fixed, settings)]
     if _best(program, points, tolerance)[0] > claimed + tolerance * max(1.0, abs(claimed)):

@@ -1,7 +1,5 @@
 """The largest choquistic fits, each in a process of its own, and predicting a million rows."""
 
-import resource
-import sys
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
@@ -10,7 +8,7 @@ from multiprocessing import get_context
 import numpy as np
 
 import choquet_opt as co
-from tests.benchmarks.harness import show, timed, verdict
+from tests.benchmarks.harness import peak_gigabytes, show, timed, verdict
 
 # rows, criteria, k, alpha, gap
 CASES = [
@@ -29,7 +27,6 @@ def fit(n, m, k, alpha, tol):
     start, cpu = time.perf_counter(), time.process_time()
     result = co.choquistic(X, y, k=k, alpha=alpha).solve(time_limit=SECONDS, tol=tol)
     seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "n": n,
         "m": m,
@@ -40,7 +37,7 @@ def fit(n, m, k, alpha, tol):
         "rounds": len(result.history),
         "seconds": seconds,
         "cpu": cpu,
-        "GB": peak / 1e9,
+        "GB": peak_gigabytes(),
         "monotone": result["mu"].is_monotone(tolerance=0),
     }
 

@@ -1,14 +1,13 @@
 """SSCR, build plus solve: against two scripts, on large inputs, with added rows, and along a path of C."""
 
 import multiprocessing
-import resource
 import time
 
 import numpy as np
 
 import choquet_opt as co
 from tests.benchmarks.baseline_sscr import hot_started_highs, rebuilt_pulp
-from tests.benchmarks.harness import geometric_mean, show, timed, verdict
+from tests.benchmarks.harness import geometric_mean, peak_gigabytes, show, timed, verdict
 
 PAPER = ("breast_cancer", "bupa", "pima", "heart")
 
@@ -64,7 +63,7 @@ def fit_alone(rows, features, limit):
         "terms": result["f"].n_terms,
         "last price": result.history["best_price"].dropna().iloc[-1],
         "seconds": time.perf_counter() - start,
-        "GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
+        "GB": peak_gigabytes(),
     }
 
 

@@ -1,6 +1,8 @@
 """Timing and tables shared by the benchmarks."""
 
+import re
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -26,3 +28,8 @@ def show(title, rows):
 
 def verdict(target, measured, met):
     print(f"{'met' if met else 'MISSED'}: {target}; measured {measured}", flush=True)
+
+
+def peak_gigabytes():
+    """This process's own peak on Linux. `ru_maxrss` would start from that of its parent."""
+    return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9

@@ -21,7 +21,7 @@ _STRENGTH = 0.42
 _SWAP_DOUBT = 0.3
 """Charges added to a swap's forecast, since the best of so many is mostly luck."""
 _TEMPERATURE = 0.3
-_LEAP_ENTRIES = 1e9
+_LEAP_ENTRIES = 2e9
 """Rows × terms² past which a leap looks at only part of the pool."""
 
 
