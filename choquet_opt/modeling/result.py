@@ -158,7 +158,7 @@ class Result:
             text += f" at {self.objective:.7g} ({proof})"
         text += f" by {self.solver}" + f" + {self.pricer}" * bool(self.pricer) + f" in {self.timings['total']:.3g} s"
         unproved = self.status == Status.CONVERGED and self.pricer and not math.isfinite(self.gap)
-        notes = [f"{self.pricer} found no better term, and proves nothing"] * bool(unproved) + [self.message]
+        notes = [f"{self.pricer} found no better term"] * bool(unproved) + [self.message]
         return ": ".join(filter(None, [text, "; ".join(filter(None, notes))]))
 
     def __repr__(self) -> str:
