@@ -13,5 +13,5 @@ def row_losses(program: Program, slacks: Slacks) -> tuple[RowLosses, Vector]:
     low, high = slacks.dual_range(program)
     curves = tuple((curve.function, curve.weights) for curve in program.curves)
     resting = np.bincount(slacks.rows, slacks.entries * program.lower[slacks.columns], len(low))
-    offset = np.concatenate([resting, *(curve.offset for curve in program.curves)])
+    offset: Vector = np.concatenate([resting, *(curve.offset for curve in program.curves)], dtype=float)
     return RowLosses(program.row_lower, program.row_upper, high, -low, curves), offset
