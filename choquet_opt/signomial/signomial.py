@@ -62,10 +62,6 @@ class Signomial:
         """The names of the features that some term uses."""
         return tuple(name for name, used in zip(self.names, self.exponents.any(axis=0), strict=True) if used)
 
-    @property
-    def is_posynomial(self) -> bool:
-        return bool(self.bias >= 0 and np.all(self.weights > 0))
-
     def __call__(self, X: Matrix) -> Vector:
         """The value at each row, summed in log space: it is infinite only if the value itself is beyond a float."""
         X = self._read(X)
