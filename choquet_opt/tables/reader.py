@@ -79,9 +79,11 @@ def open_table(
     elif suffix in (".xlsx", ".xlsm"):
         table, has_header = find_table(_sheet_cells(path, sheet), header, notes)
     else:
-        text = from_bytes(
+        readings = from_bytes(
             path.read_bytes(), cp_isolation=[encoding] if encoding else USUAL_ENCODINGS, threshold=1.0
-        ).best()
+        )
+        # Windows-1252 can read nearly any bytes, so it comes last however plausible its letters look.
+        text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         if text is None or "\0" in str(text):
             raise DataError(
                 f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its encoding"

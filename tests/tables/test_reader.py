@@ -160,3 +160,11 @@ def test_a_row_of_data_is_no_title_footnote_unit_or_total(tmp_path, text):
 def test_minus_beside_plus_is_a_category(tmp_path):
     table = read_text(tmp_path, "a,approved\n1,+\n-,-\n3,+\n")
     assert table["approved"].tolist() == ["+", "-", "+"] and table["a"].isna().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("rows", [3, 60, 600])
+def test_valid_utf8_is_never_read_as_a_windows_encoding(tmp_path, rows):
+    values = np.random.default_rng(0).normal(size=(rows, 3)).round(3)
+    lines = [",".join(map(str, row)).replace("-", "−") + ",yes" for row in values]
+    table = read(tmp_path, "\n".join(["size,income,delta,garden", *lines]))
+    np.testing.assert_array_equal(table.iloc[:, :3], values)
