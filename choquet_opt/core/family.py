@@ -74,3 +74,11 @@ def term_keys(terms: Terms) -> list[bytes]:
     if terms.dtype.kind == "f":
         terms = terms + 0.0  # turns −0.0 into 0.0
     return [term.tobytes() for term in terms]
+
+
+def distinct(terms: Terms) -> Terms:
+    """The terms without repeats, in the order of their first appearance."""
+    first: dict[bytes, int] = {}
+    for position, key in enumerate(term_keys(terms)):
+        first.setdefault(key, position)
+    return terms[list(first.values())]

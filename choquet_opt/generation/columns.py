@@ -8,7 +8,7 @@ import numpy as np
 
 from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.errors import DataError
-from choquet_opt.core.family import term_keys
+from choquet_opt.core.family import distinct, term_keys
 from choquet_opt.core.pricer import Priced, Pricer, PricingProblem
 from choquet_opt.core.solver import Settings
 from choquet_opt.core.status import relative_gap
@@ -218,7 +218,7 @@ def _vetted(pricer: Pricer, problem: PricingProblem, answer: Priced) -> Priced:
             f"pricer {pricer.name!r} must return one term per row, each of {problem.known.shape[1]} entries"
         )
     terms = problem.family.admit(terms) if len(terms) else terms
-    terms = terms[list({key: row for row, key in enumerate(term_keys(terms))}.values())]
+    terms = distinct(terms)
     terms = terms[problem.is_new(terms)]
     if len(terms) and answer.bound < math.inf:
         price = float(problem.price(terms[:1])[0])

@@ -9,7 +9,7 @@ import numpy as np
 from choquet_opt import solvers
 from choquet_opt.core.arrays import Terms
 from choquet_opt.core.errors import DataError, ModelError, SizeError, UnsupportedModelError
-from choquet_opt.core.family import TermFamily, term_keys
+from choquet_opt.core.family import TermFamily, distinct
 from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Needs, Solver
 from choquet_opt.generation.registry import get_pricer
@@ -187,4 +187,4 @@ def _first_terms(family: TermFamily, seed: Terms | None) -> Terms:
     if len(seed) and (seed.ndim != 2 or seed.shape[1] != initial.shape[1]):
         raise DataError(f"initial columns must be a table with {initial.shape[1]} entries per term")
     seed = family.admit(seed) if len(seed) else initial[:0]
-    return seed[list({key: row for row, key in enumerate(term_keys(seed))}.values())]
+    return distinct(seed)

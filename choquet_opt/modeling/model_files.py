@@ -12,6 +12,7 @@ import highspy
 import numpy as np
 
 from choquet_opt.core.errors import DataError, UnsupportedModelError
+from choquet_opt.files import write_atomically
 from choquet_opt.modeling.compiler import needs_of
 from choquet_opt.modeling.export import listed_master
 from choquet_opt.modeling.master import RestrictedMaster
@@ -41,13 +42,14 @@ def write(model: "Model", path: str | PathLike[str]) -> None:
     highs.setOptionValue("small_matrix_value", 1e-12)
     if highs.passModel(_named_lp(master)) != highspy.HighsStatus.kOk:
         raise DataError("some coefficients lie outside [1e-12, 1e15], which these files would lose; scale the data")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder) / f"model{path.suffix.lower()}"
         if highs.writeModel(str(draft)) == highspy.HighsStatus.kError:
             raise OSError(f"could not write {path}")
-        if draft.suffix == ".lp":
-            draft.write_text(_SHORT_HEADINGS.sub(lambda found: _HEADINGS[found[0]], draft.read_text()))
-        draft.replace(path)
+        text = draft.read_text()
+    if draft.suffix == ".lp":
+        text = _SHORT_HEADINGS.sub(lambda found: _HEADINGS[found[0]], text)
+    write_atomically(path, text)
 
 
 def _named_lp(master: RestrictedMaster) -> highspy.HighsLp:

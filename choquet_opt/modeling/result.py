@@ -9,7 +9,7 @@ import numpy as np
 
 from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.errors import ModelError, NoSolutionError
-from choquet_opt.core.family import term_keys
+from choquet_opt.core.family import distinct
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.blocks import leaves_of
@@ -91,7 +91,7 @@ class Result:
         """Every term that was ever in the master, in order of arrival."""
         generated = {layout.variable: batches for layout, batches in self.outcome.master.generated.items()}
         terms = np.concatenate(generated[self._only_function()])
-        return terms[list({key: row for row, key in enumerate(term_keys(terms))}.values())]
+        return distinct(terms)
 
     @property
     def duals(self) -> Mapping[str, Any]:

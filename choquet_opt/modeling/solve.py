@@ -124,7 +124,6 @@ def _run(
     }
     timings |= {"recheck": deadline.elapsed - math.fsum(timings.values()), "total": deadline.elapsed}
     pricer_name = " + ".join(p.name for p in pricers) or None
-    outcome = replace(outcome, bound=verdict.bound)
     result = Result(model, verdict, outcome, plan.solver.name, pricer_name, tol, timings)
     if verbose:
         print(result.summary(), flush=True)

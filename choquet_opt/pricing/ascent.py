@@ -8,11 +8,12 @@ import numpy as np
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
+from choquet_opt.core.family import distinct
 from choquet_opt.core.pricer import Priced, PricingProblem
 from choquet_opt.generation.options import Generation
 from choquet_opt.pricing.enumerate import Enumerate
 from choquet_opt.pricing.landscape import Landscape, crude_bound
-from choquet_opt.signomial.family import MonomialGrid, MonomialPool, distinct
+from choquet_opt.signomial.family import MonomialGrid, MonomialPool
 from choquet_opt.signomial.grid import ExponentGrid
 
 _EFFORTS = ((48, 6), (96, 20))  # (starts, steps): each is tried only if those before it found nothing

@@ -9,11 +9,11 @@ import numpy as np
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError, UnsupportedModelError
+from choquet_opt.core.family import distinct
 from choquet_opt.core.pricer import Priced, PricingProblem
 from choquet_opt.pricing.ascent import exponent_grid
 from choquet_opt.pricing.refit import Refit, Sets
 from choquet_opt.pricing.wide_pool import wide_pool
-from choquet_opt.signomial.family import distinct
 
 _STARTS = 12
 _CANDIDATES = 300

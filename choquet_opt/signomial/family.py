@@ -7,7 +7,7 @@ import numpy as np
 
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.errors import SizeError, UnsupportedModelError
-from choquet_opt.core.family import Functional, TermFamily, term_keys
+from choquet_opt.core.family import Functional, TermFamily, distinct
 from choquet_opt.signomial.grid import ExponentGrid
 from choquet_opt.signomial.signomial import Signomial
 
@@ -102,11 +102,3 @@ def at_points(functional: Functional) -> AtPoints:
             f"A signomial cannot be measured by {type(functional).__name__}. Use f(points) or f.derivative(...)."
         )
     return functional
-
-
-def distinct(terms: Terms) -> Terms:
-    """The terms without repeats, in the order of their first appearance."""
-    first: dict[bytes, int] = {}
-    for position, key in enumerate(term_keys(terms)):
-        first.setdefault(key, position)
-    return terms[list(first.values())]

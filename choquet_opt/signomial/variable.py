@@ -9,6 +9,7 @@ import numpy as np
 
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.errors import DataError
+from choquet_opt.core.family import distinct
 from choquet_opt.core.term_data import TermData
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.inputs import table, unambiguous_position
@@ -16,7 +17,7 @@ from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.unknown import FunctionVariable, Representation, Shape, Usage
 from choquet_opt.modeling.variables import Variable
 from choquet_opt.signomial.exponents import ExponentSet
-from choquet_opt.signomial.family import AtPoints, MonomialGrid, MonomialPool, distinct
+from choquet_opt.signomial.family import AtPoints, MonomialGrid, MonomialPool
 from choquet_opt.signomial.grid import ExponentGrid
 from choquet_opt.signomial.points import read_points
 from choquet_opt.signomial.signomial import Signomial
