@@ -21,8 +21,8 @@ class Status(StrEnum):
     """The solver broke down, or its answer did not survive the recheck."""
 
 
-def relative_gap(objective: float, bound: float) -> float:
-    """(objective − bound) / max(1, |objective|): what `tol` is compared with."""
+def relative_gap(objective: float, bound: float, unit: float = 1.0) -> float:
+    """(objective − bound) / max(unit, |objective|): what `tol` is compared with."""
     if not (math.isfinite(objective) and math.isfinite(bound)):
         return math.inf
-    return max(0.0, objective - bound) / max(1.0, abs(objective))
+    return max(0.0, objective - bound) / max(unit, abs(objective))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.errors import ModelError
 from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.notation import Notation
@@ -16,6 +16,8 @@ from choquet_opt.modeling.point import Point
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.expression import Expression
+
+_WILD = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +36,33 @@ class Side:
 
     @cached_property
     def unit(self) -> float:
-        """One, or the power of two in which the rows are stated if that is far enough from one to defeat tolerances."""
-        # A large coefficient alone may be a big-M, whose row must keep its tolerance.
-        least = min((leaf.unit for leaf in self.expression.parts), default=1.0)
-        power = math.frexp(min(max(self._sizes.values(), default=1.0), max(1.0, least)))[1]
-        return 2.0**power if 8 < abs(power) < 100 else 1.0
+        return row_unit(self.expression)
 
     @cached_property
     def scale(self) -> float:
         """The least size that a violation is set against: the unit, or that of a large measurement in the rows."""
-        return max([self.unit, *(size for leaf, size in self._sizes.items() if leaf.unit > 256)])
-
-    @cached_property
-    def _sizes(self) -> dict[Any, float]:
         parts = self.expression.parts if self.expression.is_affine else {}
-        return {leaf: leaf.unit * np.abs(coefficients.entries(c)).max(initial=0.0) for leaf, c in parts.items()}
+        return max([self.unit, *(_size(leaf, c) for leaf, c in parts.items() if leaf.unit > _WILD)])
+
+
+def row_unit(expression: "Expression") -> float:
+    """One, or the power of two in which rows are stated if that is far enough from one to defeat tolerances."""
+    if not (expression.parts and expression.is_affine):
+        return 1.0
+    sizes = {leaf: _size(leaf, c) for leaf, c in expression.parts.items()}
+    least = min(leaf.unit for leaf in sizes)
+    if least < 1 / _WILD:  # a plain variable beside small measurements, such as a margin, is as small as they
+        measured = (size for leaf, size in sizes.items() if leaf.owner is not leaf)
+        size = max(np.abs(expression.constant).max(initial=0.0), *measured)
+    else:
+        size = max(sizes.values())
+    # A large coefficient alone may be a big-M, whose row must keep its tolerance.
+    power = math.frexp(min(size, max(1.0, least)))[1]
+    return 2.0**power if _WILD < 2 ** abs(power) < 1e30 else 1.0
+
+
+def _size(leaf: Any, coefficient: Matrix) -> float:
+    return leaf.unit * np.abs(coefficients.entries(coefficient)).max(initial=0.0)
 
 
 def slack_of(values: Vector, sense: str) -> Vector:

@@ -10,11 +10,11 @@ from choquet_opt.core.errors import FitWarning, ModelError, NoSolutionError
 from choquet_opt.core.status import Status
 from choquet_opt.modeling.atoms import Smooth
 from choquet_opt.modeling.coefficients import pull_back
+from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.constraints import Constraint, between
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.inputs import nonnegative
 from choquet_opt.modeling.solve import solve
-from choquet_opt.solvers.slacks import Slacks
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.result import Result
@@ -40,7 +40,7 @@ def _near_optimal(result: "Result", slack: float) -> list[Constraint]:
     point = result.verdict.point
     assert point is not None
     total = sum((part.sum() for part in result.model.objective.values()), Expression.of(0.0))
-    unit = _objective_unit(result)
+    unit = objective_unit(result.outcome.master)
     room = ROOM * max(unit, abs(result.objective))
     curved = [atom for atom in total.parts if isinstance(atom, Smooth)]
     if slack or not all((atom.function.curvature(np.linspace(-50, 50, 101)) > 0).all() for atom in curved):
@@ -55,13 +55,6 @@ def _near_optimal(result: "Result", slack: float) -> list[Constraint]:
         width = 10 * ROOM * np.maximum(min(1.0, np.abs(argument.constant).max(initial=0.0)) or 1.0, np.abs(values))
         constraints.append(between(values - width, argument, values + width))
     return constraints
-
-
-def _objective_unit(result: "Result") -> float:
-    """One, or the loss of predicting nothing if the targets are so small that even this is less."""
-    program = result.outcome.master.program
-    origin = Slacks.of(program).reset(program, np.clip(0.0, program.lower, program.upper))
-    return min(1.0, abs(program.objective(origin))) or 1.0
 
 
 def _least(result: "Result", constraints: dict[str, Any], entry: Expression, options: dict[str, Any]) -> float:

@@ -60,8 +60,8 @@ class Result:
 
     @property
     def gap(self) -> float:
-        """(objective − bound) / max(1, |objective|)."""
-        return relative_gap(self.objective, self.bound)
+        """(objective − bound) / max(1, |objective|). The cost of predicting nothing, if under 0.1, replaces the 1."""
+        return relative_gap(self.objective, self.bound, self.verdict.unit)
 
     @property
     def has_solution(self) -> bool:
@@ -214,6 +214,7 @@ class Result:
             raise NoSolutionError(f"there are no duals: the model has integers, or {self.solver} gave none")
         if name not in self.duals:
             raise NoSolutionError(f"{name!r} has no duals: the choice of terms and their bounds absorbs it")
+        duals = duals * master.unit
         pieces = [
             (group.side, group.factor * point.scale(group.expression.per) * duals[rows])
             for group, rows in master.groups

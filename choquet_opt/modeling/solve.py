@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from choquet_opt.modeling.checks import diagnostics, scales
 from choquet_opt.modeling.checks.recheck import judge
 from choquet_opt.modeling.compiler import planning, warm_start
 from choquet_opt.modeling.compiler.reading import point_of
+from choquet_opt.modeling.compiler.units import power_of_two
 from choquet_opt.modeling.result import Result
 
 if TYPE_CHECKING:
@@ -57,7 +59,14 @@ def solve(
         with one_blas_thread():
             plan = planning.plan(model, choice, pricer)
             priced = {layout: p for layout, p in plan.pricers.items() if layout.family.count > list_up_to}
-            return _run(model, replace(plan, pricers=priced), generation, deadline, tol, seed, verbose, callback, start)
+            run = partial(
+                _run, model, replace(plan, pricers=priced), generation, deadline, tol, seed, verbose, callback
+            )
+            first = run(start, 1.0)
+            if (unit := _finer_unit(first)) == 1:
+                return first
+            again = run(first, unit)
+            return again if _improves(again, first) else first
 
     result = attempt(solver)
     if solver is None and _broke_down(result):  # the choice was ours, so other methods may have a turn
@@ -65,9 +74,7 @@ def solve(
         again = [result.solver] if list_up_to and result.pricer else []
         for name in again + planning.other_solvers(model, pricer, result.solver)[:SECOND_OPINIONS]:
             second = attempt(name, list_up_to)
-            if second.status not in (Status.FAILED, Status.LIMIT) and (
-                second.gap <= second.tol or not second.objective > result.objective
-            ):
+            if _improves(second, result):
                 return second
     return result
 
@@ -81,6 +88,26 @@ def path(build: Callable[[Any], "Model"], values: Iterable[Any], **options: Any)
     for value in values:
         results.append(build(value).solve(**{**options, "start": results[-1]} if results else options))
     return results
+
+
+def _finer_unit(result: Result) -> float:
+    """Solvers and pricers measure gaps against one, and so stop too soon on an objective far smaller than that."""
+    if result.status != Status.CONVERGED or result.verdict.unit == 1:
+        return 1.0
+    return min(1.0, power_of_two(max(result.verdict.unit, result.bound, -result.objective)) / 2)
+
+
+def _improves(second: Result, first: Result) -> bool:
+    return second.status not in (Status.FAILED, Status.LIMIT) and (
+        second.gap <= second.tol or not second.objective > first.objective
+    )
+
+
+def _in_model_units(record: Round, unit: float) -> Round:
+    if unit == 1:
+        return record
+    objective = record.objective * (unit if record.phase == "optimality" else 1.0)
+    return replace(record, objective=objective, bound=record.bound * unit)
 
 
 def _broke_down(result: Result) -> bool:
@@ -103,6 +130,7 @@ def _run(
     verbose: bool,
     callback: Callable[[Round], object] | None,
     start: Result | None,
+    unit: float,
 ) -> Result:
     assert plan.solver is not None
     pricers = list(plan.pricers.values())
@@ -112,7 +140,7 @@ def _run(
     seeds = {} if start is None else warm_start.earlier_terms(plan, start.outcome.master)
     if generation.initial_columns is not None:
         seeds |= {layout.variable.name: generation.initial_columns for layout in plan.pricers}
-    master = planning.first_master(model, plan, seeds, start.outcome.master if start else None)
+    master = planning.first_master(model, plan, seeds, start.outcome.master if start else None, unit)
     hint = None
     if start is not None and start.outcome.solution.x is not None:
         earlier = start.outcome
@@ -120,6 +148,7 @@ def _run(
     compiled = deadline.elapsed
 
     def observe(record: Round) -> object:
+        record = _in_model_units(record, unit)
         if verbose:
             print(log.line(record), flush=True)
         return callback is not None and callback(record)
@@ -128,6 +157,8 @@ def _run(
         print(log.heading(model.name, plan, len(master.program.row_ids)), flush=True)
     settings = Settings(tol, deadline, seed)
     outcome = Loop(master, plan.solver, pricers, generation, settings, observe).run(hint)
+    history = [_in_model_units(record, unit) for record in outcome.history]
+    outcome = replace(outcome, bound=outcome.bound * unit, history=history)
 
     x = outcome.solution.x
     feasibility = max(1e-6, plan.solver.capabilities.tolerance)

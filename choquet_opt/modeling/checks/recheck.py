@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.blocks import violation_of
+from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.per_term import TermVariable
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.variables import Unknown
@@ -26,6 +27,8 @@ class Verdict:
     objective: float = math.nan
     violation: float = math.nan
     warnings: tuple[str, ...] = ()
+    unit: float = 1.0
+    """The gap is relative to the larger of this and the objective."""
 
 
 def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, feasibility: float) -> Verdict:
@@ -39,16 +42,15 @@ def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, fea
         if status == Status.LIMIT:
             return Verdict(status, bound, f"{message} before a feasible point was found", violation=violation)
         return Verdict(Status.FAILED, bound, fault, violation=violation)
-    if bound > objective + 10 * max(tol, feasibility) * max(1.0, abs(objective)):
-        return Verdict(
-            Status.CONVERGED, -math.inf, "a feasible point refutes the claimed bound", point, objective, violation
-        )
+    unit = objective_unit(outcome.master) if abs(objective) < 1 else 1.0
+    if bound > objective + 10 * max(tol, feasibility) * max(unit, abs(objective)):
+        status, bound, message = Status.CONVERGED, -math.inf, "a feasible point refutes the claimed bound"
     bound = min(bound, objective)
-    if relative_gap(objective, bound) <= tol:
+    if relative_gap(objective, bound, unit) <= tol:
         status, message = Status.OPTIMAL, outcome.remark
     elif status == Status.FAILED:
         status = Status.LIMIT
-    return Verdict(status, bound, message, point, objective, violation)
+    return Verdict(status, bound, message, point, objective, violation, unit=unit)
 
 
 def worst_violation(model: "Model", point: Point) -> tuple[float, str]:

@@ -82,10 +82,10 @@ def settle_vanishing_scales(
         for leaf, first in outcome.master.shared.items()
         if any(leaf.per is scale for scale in vanishing)
     }
-    reached = outcome.master.program.objective(x)
+    reached = outcome.master.program.objective(x) * outcome.master.unit
     for point in (zero, replace(zero, limits=limits)):
         settled = judge(model, outcome, point, settings.tol, feasibility)
-        if relative_gap(settled.objective, reached) <= settings.tol / 2:
+        if relative_gap(settled.objective, reached, settled.unit) <= settings.tol / 2:
             break
     else:
         return verdict

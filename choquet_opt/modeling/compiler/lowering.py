@@ -8,7 +8,7 @@ from scipy import sparse
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.atoms import Kink, Smooth, TailMean
-from choquet_opt.modeling.constraints import Constraint, Side
+from choquet_opt.modeling.constraints import Constraint, Side, row_unit
 from choquet_opt.modeling.expression import Expression, Leaf
 from choquet_opt.modeling.variables import Unknown
 
@@ -74,13 +74,16 @@ class Lowering:
         return self._replacements[atom]
 
     def _kink(self, block: str, atom: Kink, argument: Expression) -> dict[Leaf, float | Vector]:
+        small = self.rescaled and any(leaf.unit < 1 for leaf in argument.parts)
+        unit = min(1.0, row_unit(argument)) if small else 1.0
+        argument, width = argument if unit == 1 else argument / unit, atom.width / unit
         over = self._helper(f"{block}.over", atom.size, 0.0)
         if not atom.down:
-            self._helper_rows(block, argument, {over: -1.0}, -np.inf, atom.width)
-            return {over: atom.up}
+            self._helper_rows(block, argument, {over: -1.0}, -np.inf, width)
+            return {over: atom.up * unit}
         under = self._helper(f"{block}.under", atom.size, 0.0)
-        self._helper_rows(block, argument, {over: -1.0, under: 1.0}, -atom.width, atom.width)
-        return {over: atom.up, under: atom.down}
+        self._helper_rows(block, argument, {over: -1.0, under: 1.0}, -width, width)
+        return {over: atom.up * unit, under: atom.down * unit}
 
     def _tail_mean(self, block: str, atom: TailMean, argument: Expression) -> dict[Leaf, float | Vector]:
         """Rockafellar and Uryasev: the least t + mean(max(0, z − t)) / share."""

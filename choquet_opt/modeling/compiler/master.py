@@ -39,9 +39,11 @@ class RestrictedMaster:
         terms: Mapping[TermLayout, Terms],
         priced: Sequence[TermLayout],
         earlier: "RestrictedMaster | None" = None,
+        unit: float = 1.0,
     ) -> None:
-        """The matrices are shared with `earlier` if they are the same."""
-        self.objective, self.lazy, self.priced = objective, lazy, priced
+        """The matrices are shared with `earlier` if they are the same. The program's objective is in this `unit`."""
+        objective = objective if unit == 1 else objective / unit
+        self.objective, self.lazy, self.priced, self.unit = objective, lazy, priced, unit
         self.atoms, self.labels = list(lowering.curves), lowering.variables
         *starts, width = np.cumsum([0, *(leaf.size for leaf in lowering.variables)]).tolist()
         self.shared = dict(zip(lowering.variables, starts, strict=True))

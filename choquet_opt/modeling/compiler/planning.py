@@ -65,7 +65,11 @@ def plan_listed(model: "Model") -> Plan:
 
 
 def first_master(
-    model: "Model", plan: Plan, seeds: Mapping[str, Terms] | None = None, earlier: RestrictedMaster | None = None
+    model: "Model",
+    plan: Plan,
+    seeds: Mapping[str, Terms] | None = None,
+    earlier: RestrictedMaster | None = None,
+    unit: float = 1.0,
 ) -> RestrictedMaster:
     """`seeds` holds, by function name, terms to start generation from."""
     lowering = Lowering(rescaled=plan.solver is not None)
@@ -84,7 +88,7 @@ def first_master(
         seed = (seeds or {}).get(layout.variable.name)
         terms[layout] = _first_terms(layout.family, seed) if layout in plan.pricers else _all_terms(layout)
     lazy = {name: block for name, block in plan.blocks.items() if isinstance(block, Lazy)}
-    return RestrictedMaster(lowering, objective, lazy, terms, list(plan.pricers), earlier)
+    return RestrictedMaster(lowering, objective, lazy, terms, list(plan.pricers), earlier, unit)
 
 
 def needs_of(model: "Model", pricer: Pricer | None = None) -> Needs:

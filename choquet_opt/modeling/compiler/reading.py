@@ -8,6 +8,7 @@ from scipy import sparse
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Program
 from choquet_opt.modeling.compiler.term_columns import Listing
+from choquet_opt.modeling.compiler.units import target_unit
 from choquet_opt.modeling.point import Point
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def _without_dust(program: Program, listing: Listing, x: Vector) -> Vector:
     """The weights, less those that an interior-point solver leaves near zero and that change no row."""
     weights = listing.weights(x)
     if listing.layout.is_split and listing.layout.variable.per is None:
-        unit = _unit(program)
+        unit = target_unit(program)
         dust = np.flatnonzero((weights != 0) & (np.abs(weights) < 1e-6 * unit))
         if len(dust):
             columns = listing.columns[dust, 0]
@@ -51,9 +52,3 @@ def _without_dust(program: Program, listing: Listing, x: Vector) -> Vector:
             order = np.argsort(effect)
             weights[dust[order[np.cumsum(effect[order]) <= 2e-7 * unit]]] = 0.0
     return weights
-
-
-def _unit(program: Program) -> float:
-    """One, or the largest target or limit if all are smaller."""
-    limits = np.abs(np.concatenate([program.row_lower, program.row_upper, *(curve.offset for curve in program.curves)]))
-    return min(1.0, float(limits[limits < np.inf].max(initial=0.0))) or 1.0

@@ -29,7 +29,8 @@ def start_for(master: RestrictedMaster, earlier: RestrictedMaster, solution: Sol
     assert solution.x is not None
     program, old = master.program, earlier.program
     source = np.arange(len(old.cost)) if program.lineage is old.lineage else _earlier_positions(master, earlier)
-    if program.rows.shape == old.rows.shape and np.array_equal(source, np.arange(len(source))):
+    alike = program.rows.shape == old.rows.shape and master.unit == earlier.unit
+    if alike and np.array_equal(source, np.arange(len(source))):
         master.program = replace(program, column_ids=old.column_ids)
         master.next_column_id = earlier.next_column_id
         return Start(old, solution if same_solver else replace(solution, memory=None))
