@@ -1,10 +1,15 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing a file so that it is either whole or untouched, and values in the types that JSON has."""
 
+import math
 import os
 import secrets
 import shutil
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 
 def write_atomically(path: str | PathLike[str], content: str | bytes) -> Path:
@@ -28,3 +33,18 @@ def write_atomically(path: str | PathLike[str], content: str | bytes) -> Path:
     finally:
         draft.unlink(missing_ok=True)
     return path
+
+
+def plain(value: Any, not_finite: Callable[[float], Any] = str) -> Any:
+    """In strict JSON's types, with a table as a list of rows. By default infinity and NaN are "inf" and "nan"."""
+    if isinstance(value, pd.DataFrame):
+        value = value.reset_index(drop=not any(value.index.names)).to_dict("records")
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item, not_finite) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, not_finite) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else not_finite(value)
+    return None if value is None or value is pd.NA else value if isinstance(value, int) else str(value)

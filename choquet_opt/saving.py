@@ -21,7 +21,6 @@ _PACKAGES = {
     "SignomialClassifier": "choquet_opt.estimators",
     "SignomialRegressor": "choquet_opt.estimators",
 }
-_WIDTH = 100
 
 
 def save(model: Any, path: str | PathLike[str], *, about: Mapping[str, Any] | None = None) -> Path:
@@ -38,7 +37,7 @@ def save(model: Any, path: str | PathLike[str], *, about: Mapping[str, Any] | No
     except (TypeError, ValueError) as error:
         raise DataError(f"the model's names, and `about`, must be text, finite numbers or lists: {error}") from None
     document = {"format": FORMAT, "version": VERSION, **content, "checksum": _checksum(content)}
-    return write_atomically(path, _laid_out(document) + "\n")
+    return write_atomically(path, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -87,14 +86,3 @@ def _checksum(content: Mapping[str, Any]) -> str:
     """Of the values, so that a tool may lay the file out anew, sort its keys or write 1.0 as 1."""
     values = json.loads(json.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0)
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
-
-
-def _laid_out(value: Any, indent: str = "") -> str:
-    """Indented JSON in which a short item, or a list of plain values, stays on one line."""
-    line, inner = json.dumps(value, ensure_ascii=False), indent + "  "
-    if isinstance(value, dict) and len(line) > _WIDTH:
-        items = (f"{inner}{_laid_out(key)}: {_laid_out(item, inner)}" for key, item in value.items())
-        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    if isinstance(value, list) and len(line) > _WIDTH and isinstance(value[0], dict | list):
-        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{indent}]"
-    return line

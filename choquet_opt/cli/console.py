@@ -1,11 +1,10 @@
 """What commands print: results on standard output, and everything else on standard error. Users' text stays text."""
 
 import json
-import math
 import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import pandas as pd
@@ -14,20 +13,34 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from choquet_opt.cli.hints import hinted
+from choquet_opt.files import plain
 from choquet_opt.page import cell_text
 
+OPTIONS = {
+    "classes": "--classes LOWEST,...,HIGHEST",
+    "directions": "--direction COLUMN=HOW or COLUMN=WORST,...,BEST",
+    "formulation": "MODEL",
+    "formulation_params": "--param NAME=VALUE",
+    "random_state": "--seed",
+    "sample_weight": "--weights",
+    "time_limit": "--time-limit",
+    **{name: f"--{name}" for name in ("missing", "solver", "pricer", "tol")},
+}
+"""The estimators' arguments that have options of their own."""
+_SET_BY = OPTIONS | {name: f"--param {name}=VALUE" for name in ("loss", "max_terms", "class_weight", "big_m")}
+_SET_BY |= {name: f"--{name}" for name in ("names", "separator", "encoding", "sheet")}
+_SET_BY |= {"header": "--header or --no-header", "decimal": "--decimal '.' or --decimal ','"}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _UNWRAPPED = 10_000
 
 
-def _console(stderr: bool = False) -> Console:
-    on_screen = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, width=None if on_screen else _UNWRAPPED)
-
-
-def _text(value: Any, style: str = "") -> Text:
-    return Text(_CONTROL.sub("?", str(value)), style)
+def hinted(message: str) -> str:
+    """With the option that sets each Python argument in it, which is known by the = after it or an _ within it."""
+    named = dict.fromkeys(re.findall(r"(?<![\w'-])(\w+_\w+|\w+(?==))", message))
+    hints = [
+        f"{name} is {_SET_BY[name]}" for name in named if name in _SET_BY and _SET_BY[name].split()[0] not in message
+    ]
+    return f"{message} (On the command line, {' and '.join(hints)}.)" if hints else message
 
 
 def show(text: str = "", style: str = "") -> None:
@@ -51,27 +64,9 @@ def show_table(frame: pd.DataFrame, digits: int = 4, decimals: Mapping[Any, int]
     _console().print(table)
 
 
-def show_json(content: Any) -> None:
-    print(as_json(content), end="", flush=True)
-
-
 def as_json(content: Any) -> str:
-    """Strict JSON in ASCII. A table becomes a list of rows, and a number that is not finite becomes null."""
-    return json.dumps(_plain(content), indent=1, allow_nan=False) + "\n"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, pd.DataFrame):
-        return _plain(value.reset_index(drop=not any(value.index.names)).to_dict("records"))
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if hasattr(value, "tolist"):
-        return _plain(value.tolist())
-    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
-        return None
-    return value if value is None or isinstance(value, str | int | float) else str(value)
+    """Strict JSON in ASCII, where a number that is not finite is null."""
+    return json.dumps(plain(content, lambda _: None), indent=1)
 
 
 def tell(text: str, style: str = "dim") -> None:
@@ -82,17 +77,19 @@ def note(text: str) -> None:
     tell(hinted(f"Note: {text}."))
 
 
-@contextmanager
-def step(doing: str, quiet: bool = False) -> Iterator[None]:
-    """A spinner and a clock on a terminal, and one line elsewhere."""
+def step(doing: str, quiet: bool = False) -> AbstractContextManager[Any]:
+    """A spinner on a terminal, and one line elsewhere."""
     if not quiet and sys.stderr.isatty():
-        from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+        return _console(stderr=True).status(_text(doing), spinner="line")
+    if not quiet:
+        tell(f"{doing} ...")
+    return nullcontext()
 
-        columns = SpinnerColumn("line"), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-        with Progress(*columns, console=_console(stderr=True), transient=True, redirect_stdout=False) as progress:
-            progress.add_task(doing)
-            yield
-    else:
-        if not quiet:
-            tell(f"{doing} ...")
-        yield
+
+def _console(stderr: bool = False) -> Console:
+    on_screen = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, width=None if on_screen else _UNWRAPPED)
+
+
+def _text(value: Any, style: str = "") -> Text:
+    return Text(_CONTROL.sub("?", str(value)), style)

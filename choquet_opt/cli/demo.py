@@ -3,7 +3,13 @@
 import warnings
 from typing import Any
 
-_HELD_OUT = 0.25
+import pandas as pd
+
+import choquet_opt as co
+from choquet_opt.cli import console, holdout, models, summary
+from choquet_opt.cli.commands import Demo, Fit
+from choquet_opt.cli.training import Training
+
 _FITS = (
     ("choquistic", "cev", "Choquistic regression: which criteria make a car acceptable?"),
     ("sscr", "breast_cancer", "Sparse signomial classification: is a tumour malignant?"),
@@ -11,38 +17,25 @@ _FITS = (
 )
 
 
-def demo() -> None:
-    """Fit the three models on real data, and solve one by every solver."""
-    from choquet_opt.cli import console
-
-    with console.step("Loading"):
-        from choquet_opt import datasets
-        from choquet_opt.cli import holdout, models, summary
-        from choquet_opt.cli.training import Training
-
+def run(_: Demo) -> None:
     for model, name, title in _FITS:
-        dataset, (kind, preset) = datasets.load(name), models.READY[model]
-        rows = holdout.split(dataset.y, _HELD_OUT, seed=0, by_class=True)
+        dataset, (kind, preset) = co.datasets.load(name), models.READY[model]
         with console.step(f"Fitting {model}"):
-            figures, fitted = holdout.held_out(kind(**preset), model, Training(dataset.X, dataset.y), rows)
+            figures, fitted, held = holdout.held_out(kind(**preset), model, Training(*dataset), Fit.holdout)
         console.heading(f"== {title} ==")
-        console.show(f"{name}: tuned and fitted on {len(rows[0]):,} rows, and tested on {len(rows[1])} others\n")
+        console.show(f"{name}: tuned and fitted on {len(dataset.X) - held:,} rows, and tested on {held} others\n")
         summary.show_figures(figures)
         summary.show_model(fitted, dataset.X)
 
     with console.step("Solving with each solver"):
-        table = _side_by_side(datasets.load("bupa"))
+        table = _side_by_side(co.datasets.load("bupa"))
     console.heading("== One model, every solver: co.sscr on bupa, with exponents in steps of 1/2 ==")
     console.show_table(table, digits=7, decimals={"seconds": 3})
     console.show("\nNext: choquet-opt fit choquistic YOUR.csv --target COLUMN --save model.json --report report.html")
 
 
-def _side_by_side(dataset: Any) -> Any:
+def _side_by_side(dataset: Any) -> pd.DataFrame:
     """A linear program, which every solver takes. Each first solves a small one, so that its imports are not timed."""
-    import pandas as pd
-
-    import choquet_opt as co
-
     X = dataset.scaled(1, 10)
     rows: dict[str, dict[str, Any]] = {}
     small, model = (

@@ -1,139 +1,109 @@
-"""`choquet-opt fit`."""
+"""`choquet-opt fit`. A step that fails after the fit becomes a warning, so that the model is not lost."""
 
-from enum import StrEnum
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+from sklearn.exceptions import ConvergenceWarning
 
-from choquet_opt.cli.options import Decimal, Encoding, Header, Json, Names, Quiet, Separator, Sheet
+from choquet_opt import saving
+from choquet_opt.cli import console, holdout, models, summary
+from choquet_opt.cli.commands import Fit
+from choquet_opt.cli.source import check_outputs, open_source
+from choquet_opt.cli.training import training_data
+from choquet_opt.core.errors import ChoquetOptError, DataError, FitWarning
+from choquet_opt.plots.axes import INSTALL, has_matplotlib
+from choquet_opt.reports import report
 
-_MODEL = (
-    "choquistic, sscr or sc0 for classes; choquet_regression, sscr_regression or sc0_regression for a number; "
-    "another built-in formulation; or a model file, FILE.py."
-)
-_DIRECTION = "rising, falling, middle, unordered, or its levels from worst to best, as in safety=low,med,high."
-_MISSING = "Refuse a gap, drop its row or, for Choquet models, give it the worst utility or a learned one."
 _REPORT_RESAMPLES = 100
-Columns = list[str] | None
 
 
-class Missing(StrEnum):
-    error = "error"
-    drop = "drop"
-    worst = "worst"
-    learned = "learned"
-
-
-class Task(StrEnum):
-    classification = "classification"
-    regression = "regression"
-
-
-def fit(
-    model: Annotated[str, Argument(metavar="MODEL", help=_MODEL)],
-    data: Annotated[str, Argument(metavar="DATA", help="A CSV, TSV, xlsx, ARFF or Parquet file, or a bundled set.")],
-    target: Annotated[
-        str | None, Option("--target", "-t", metavar="COLUMN", help="What to predict: a name, or 1 to -1 (the last).")
-    ] = None,
-    save: Annotated[Path | None, Option(metavar="FILE.json", help="Keep the model, for `predict`.")] = None,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with pictures.")] = None,
-    ignore: Annotated[Columns, Option(metavar="COLUMNS", help="Leave these out.")] = None,
-    numeric: Annotated[Columns, Option(metavar="COLUMNS", help="These are measurements, whatever they seem.")] = None,
-    categories: Annotated[Columns, Option(metavar="COLUMNS", help="These are categories, whatever they seem.")] = None,
-    direction: Annotated[Columns, Option(metavar="COLUMN=HOW", help=_DIRECTION)] = None,
-    classes: Annotated[str | None, Option(metavar="A,B,...", help="The classes, from lowest to highest.")] = None,
-    positive: Annotated[
-        str | None, Option(metavar="VALUES", help="Make two classes: these values, or as in '>=6', against the rest.")
-    ] = None,
-    missing: Annotated[Missing, Option(help=_MISSING)] = Missing.error,
-    weights: Annotated[str | None, Option(metavar="COLUMN", help="The rows' weights.")] = None,
-    extra: Annotated[Columns, Option(metavar="ARGUMENT=COLUMN", help="Pass a column to the model file.")] = None,
-    param: Annotated[
-        Columns, Option("--param", "-p", metavar="NAME=VALUE", help="As in k=2, C=10, max_terms=3 or exponents.T=4.")
-    ] = None,
-    task: Annotated[Task | None, Option(help="For a model file, if it is taken for the other.")] = None,
-    solver: Annotated[str | None, Option(metavar="NAME", help="See `choquet-opt solvers`.")] = None,
-    pricer: Annotated[str | None, Option(metavar="NAME", help="Such as exact, which proves a bound.")] = None,
-    tol: Annotated[float | None, Option(metavar="GAP", help="The relative gap at which a solve stops.")] = None,
-    time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", min=0, help="For each of the fit, the held-out fit and the intervals.")
-    ] = None,
-    holdout: Annotated[
-        float, Option(metavar="SHARE", min=0, max=0.9, help="Of the rows, to measure performance; 0 skips it.")
-    ] = 0.25,
-    resamples: Annotated[
-        int | None, Option(metavar="N", min=0, help="For intervals on importances; 100 with --report, and else 0.")
-    ] = None,
-    seed: Annotated[
-        int, Option(metavar="N", min=0, max=2**32 - 1, help="For the split, the folds and the solves.")
-    ] = 0,
-    header: Header = None,
-    names: Names = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    as_json: Json = False,
-    quiet: Quiet = False,
-) -> None:
-    """Fit a model to a table, and explain it.
-
-    The model is fitted on all rows. A second fit, tuned and fitted without the held-out rows, measures performance.
-    Options that take columns or pairs may be repeated.
-    """
-    from choquet_opt.cli.paths import check_outputs
-    from choquet_opt.core.errors import DataError
-    from choquet_opt.plots.axes import INSTALL, has_matplotlib
-
-    check_outputs({"--save": save, "--report": report}, [data, model.partition(".py:")[0] + ".py", model])
-    if report is not None and not has_matplotlib():
+def run(asked: Fit) -> None:
+    inputs = [asked.data, asked.model, asked.model.partition(".py:")[0] + ".py"]
+    check_outputs({"--save": asked.save, "--report": asked.report}, inputs)
+    if asked.report and not has_matplotlib():
         raise DataError(f"--report needs matplotlib: {INSTALL}")
-    if resamples == 1:
-        raise DataError("--resamples must be 0, or at least 2")
+    build, raw = models.formulation_of(asked.model), open_source(asked.data, asked)
+    data = training_data(raw, asked)
+    estimator = models.estimator_for(asked, build, data)
+    resamples = asked.resamples
+    if resamples is None:
+        resamples = _REPORT_RESAMPLES if asked.report and hasattr(estimator, "bootstrap") else 0
+    if resamples == 1 or (resamples and not hasattr(estimator, "bootstrap")):
+        raise DataError("--resamples is for the importances of Choquet models, and must be 0 or at least 2")
 
-    from choquet_opt.cli import models, source
-    from choquet_opt.cli.parameters import parameters_of
-    from choquet_opt.cli.session import Session
-    from choquet_opt.cli.training import Roles, training_data
-
-    build, parameters = models.formulation_of(model), parameters_of(param or [])
-    raw = source.open_source(
-        data, names, header=header, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet
-    )
-    target, outcomes = source.target_and_outcomes(data, raw, target, model.endswith("regression") or bool(positive))
-    roles = Roles(
-        target=target,
-        ignore=[*outcomes, *(ignore or [])],
-        numeric=numeric or [],
-        categories=categories or [],
-        directions=direction or [],
-        weights=weights,
-        extras=extra or [],
-        classes=classes,
-        positive=positive,
-        missing=missing.value,
-    )
-    training = training_data(raw, roles)
-    estimator = models.estimator_for(model, build, training, parameters, task and task.value)
-    estimator.set_params(solver=solver, pricer=pricer, tol=tol, time_limit=time_limit, random_state=seed)
-    if missing in (Missing.worst, Missing.learned):
-        if "missing" not in estimator.get_params():
-            raise DataError(f"--missing {missing} is for Choquet models; pass --missing drop, or fill the gaps")
-        estimator.set_params(missing=missing.value)
-    if resamples and not hasattr(estimator, "bootstrap"):
-        raise DataError("--resamples is for the importances of Choquet models")
-
-    session = Session(Path(model).name, Path(data).name, estimator, training, quiet)
-    session.fit()
-    if save is not None:
-        session.save(save, list(raw.columns))
-    if holdout:
-        session.measure(holdout)
-    if resamples is None and report is not None and hasattr(estimator, "bootstrap"):
-        resamples = _REPORT_RESAMPLES
+    model, source, steps = Path(asked.model).name, Path(asked.data).name, _Steps(asked.quiet)
+    facts = {"data": source, "target": data.y.name, "rows": len(data.X), "columns": data.X.shape[1]}
+    held_out, intervals, written = None, None, {}
+    for note in data.notes:  # shown even when quiet: they say which rows were left out
+        console.note(note)
+    with steps.watched(f"Fitting {model} on {len(data.X):,} rows", "", FitWarning):
+        estimator.fit(data.X, data.y, **data.per_row)
+    if asked.save:
+        about = {"model": model, **facts, "file_columns": list(raw.columns), "ranks": data.ranks}
+        written["model"] = saving.save(estimator, asked.save, about=about)
+    if asked.holdout:
+        with steps.optional("Fitting again without the held-out rows", "held-out figures"):
+            held_out, _, facts["held_out_rows"] = holdout.held_out(estimator, model, data, asked.holdout)
     if resamples:
-        session.resample(resamples)
-    if report is not None:
-        session.write_report(report)
-    session.show(as_json)
+        with steps.optional(f"Resampling {resamples} times for intervals", "intervals"):
+            intervals = estimator.bootstrap(data.X, data.y, resamples=resamples, **data.per_row)
+        if intervals and intervals.undefined:
+            steps.warn(f"the intervals rest on only {resamples - intervals.undefined} of {resamples} resamples")
+    if asked.report:
+        second = "the held-out figures are of a second fit, scaled, tuned and fitted without those rows"
+        with steps.watched("Drawing the report"):
+            written["report"] = report(
+                estimator,
+                data.X,
+                title=f"{model} on {source}",
+                intervals=intervals,
+                held_out=held_out,
+                facts={name.replace("held_out_", "held-out "): value for name, value in facts.items()},
+                warnings=steps.warnings,
+                notes=data.notes + [second] * (held_out is not None),
+            ).save(asked.report)
+
+    if asked.as_json:
+        found = {"model": model, **facts, "held_out": held_out, **summary.model_as_json(estimator, intervals)}
+        return print(console.as_json(found | {"notes": data.notes, "warnings": steps.warnings, "written": written}))
+    console.show("{} on {data}: {rows:,} rows, {columns} columns, target {target!r}".format(model, **facts), "bold")
+    if held_out is not None:
+        console.heading(f"On {facts['held_out_rows']:,} held-out rows, after fitting on the others")
+        summary.show_figures(held_out)
+    summary.show_model(estimator, data.X, intervals)
+    summary.show_solves(estimator)
+    if written:
+        console.show("".join(f"\nWrote the {what} to {path}" for what, path in written.items()))
+
+
+class _Steps:
+    """Shows progress, and each warning once."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self.warnings: list[str] = []
+
+    @contextmanager
+    def watched(self, doing: str, prefix: str = "", *shown: Any) -> Iterator[None]:
+        with warnings.catch_warnings(record=True, action="ignore") as caught, console.step(doing, self.quiet):
+            for category in (ConvergenceWarning, *shown):
+                warnings.simplefilter("always", category)
+            yield
+        for warning in caught:
+            self.warn(f"{prefix}{warning.message}")
+
+    @contextmanager
+    def optional(self, doing: str, what: str) -> Iterator[None]:
+        try:
+            with self.watched(doing, f"{what}: "):
+                yield
+        except ChoquetOptError as error:
+            self.warn(f"there are no {what}: {error}")
+
+    def warn(self, message: str) -> None:
+        if (message := console.hinted(message)) not in self.warnings:
+            self.warnings.append(message)
+            console.tell(f"Warning: {message}", "yellow")

@@ -5,7 +5,7 @@ import inspect
 import json
 from typing import Any
 
-from choquet_opt.cli.hints import OPTIONS
+from choquet_opt.cli.console import OPTIONS
 from choquet_opt.cli.training import Training
 from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.columns import as_text

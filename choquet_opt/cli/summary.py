@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from choquet_opt.cli import console
-from choquet_opt.cli.hints import hinted
 from choquet_opt.page import cell_text
 from choquet_opt.reports import contents
 
@@ -31,7 +30,7 @@ def show_solves(model: Any) -> None:
     console.heading("Solve")
     console.show(", ".join(f"{name} {cell_text(value)}" for name, value in contents.settings(model).items()))
     for label, result in contents.results(model).items():
-        console.show(("" if label is None else f"{label}: ") + hinted(result.summary()))
+        console.show(("" if label is None else f"{label}: ") + console.hinted(result.summary()))
 
 
 def show_figures(table: pd.DataFrame) -> None:

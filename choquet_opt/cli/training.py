@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from choquet_opt.cli import names
-from choquet_opt.cli.source import place
+from choquet_opt.cli.commands import Fit
+from choquet_opt.cli.source import is_bundled, numbers, place, refuse
 from choquet_opt.core.errors import DataError
+from choquet_opt.datasets.dataset import reads_raw_outcome
 from choquet_opt.estimators.columns import YES_NO, Column, as_text, is_yes_no, looks_like_identifier
 from choquet_opt.estimators.tables import listed
 from choquet_opt.tables import RawTable
@@ -17,23 +19,8 @@ from choquet_opt.tables.values import ColumnError, is_missing
 
 DIRECTIONS = ("rising", "falling", "middle", "unordered", "auto")
 MOST_CLASSES = 20
+ONLY_RANKS = "the model scores rows in order to rank them, and a score is no rating"
 _COLUMN_CURES = "--ignore leaves a column out, and --categories takes its values as categories."
-
-
-@dataclass
-class Roles:
-    """What the options say about the columns, as they were typed."""
-
-    target: str
-    ignore: list[str]
-    numeric: list[str]
-    categories: list[str]
-    directions: list[str]
-    weights: str | None
-    extras: list[str]
-    classes: str | None
-    positive: str | None
-    missing: str
 
 
 @dataclass
@@ -46,21 +33,28 @@ class Training:
     directions: dict[str, Any] = field(default_factory=dict)
     classes: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+    ranks: bool = False
+    """y holds ratings, of which only the order counts."""
 
-    def take(self, rows: np.ndarray) -> tuple[pd.DataFrame, pd.Series, dict[str, pd.Series]]:
-        return self.X.iloc[rows], self.y.iloc[rows], {name: each.iloc[rows] for name, each in self.per_row.items()}
+
+def texts(values: pd.Series) -> pd.Series:
+    return values.astype(object).map(as_text)
 
 
-def training_data(raw: RawTable, roles: Roles) -> Training:
+def training_data(raw: RawTable, roles: Fit) -> Training:
     every, notes = list(raw.columns), list(raw.notes)
-    target = names.column(roles.target, every, "--target")
-    per_row = _per_row(roles, every)
-    ignored = names.columns(roles.ignore, every, "--ignore")
+    target, ignored = roles.target, names.columns(roles.ignore, every, "--ignore")
+    if is_bundled(roles.data):  # each of its two outcomes would give the other away
+        target = target or ("target" if roles.positive or reads_raw_outcome(roles.model) else "class")
+        ignored += ["target", "class"]
+    if target is None:
+        raise DataError(f"name the column to predict with --target; the file has {listed(every, 30)}")
+    target, per_row = names.column(target, every, "--target"), _per_row(roles, every)
     features = [name for name in every if name not in {target, *per_row.values(), *ignored}]
     if not features:
         raise DataError("no column is left to learn from; check --ignore, and --separator if the file has more columns")
     numeric = names.columns(roles.numeric, every, "--numeric")
-    directions = dict(_direction(text, every) for text in roles.directions)
+    directions = dict(_direction(text, every) for text in roles.direction or ())
     categories = names.columns(roles.categories, every, "--categories")
     categories += [name for name, said in directions.items() if said == "unordered" or isinstance(said, list)]
     if unused := [name for name in (*numeric, *categories, *directions) if name not in features]:
@@ -82,11 +76,9 @@ def training_data(raw: RawTable, roles: Roles) -> Training:
     table = _without_gaps(table, features, required, roles.missing, notes)
     X = {}
     for name in features:
-        values = table[name]
-        if name in numeric:
-            values = _as_numbers(values)
-        elif name in categories:
-            values = values.astype("category")
+        values = table[name].astype("category") if name in categories else table[name]
+        if name in numeric or values.dtype.kind in "iuf":
+            values = numbers(values, "which is no finite number; correct it")
         X[name] = _checked(values, name in (*numeric, *categories, *directions), name == every[0], notes)
         if isinstance(directions.get(name), list):
             directions[name] = _all_levels(directions[name], values, "--direction")
@@ -95,38 +87,38 @@ def training_data(raw: RawTable, roles: Roles) -> Training:
     classes = None if roles.classes is None else _all_levels(names.items(roles.classes), y, "--classes")
     if "sample_weight" in per_row:
         weights = table[per_row["sample_weight"]]
-        if (bad := ~(pd.to_numeric(weights.astype(object), errors="coerce") >= 0)).any():
-            raise DataError(f"--weights must be numbers of at least 0, and {weights.name!r} is not {place(table, bad)}")
+        refuse(weights, numbers(weights, "and --weights takes numbers") < 0, "and --weights must be at least 0")
     extras = {argument: _yes_as_true(table[name]) for argument, name in per_row.items()}
     return Training(pd.DataFrame(X), y, extras, directions, classes, notes)
 
 
-def check_target(data: Training, is_classifier: bool, regression: str) -> None:
-    """Refuse a target that the kind of model does not suit. `regression` says how to ask for a regression."""
+def suit_target(data: Training, is_classifier: bool, model: str) -> None:
+    """Give the target the type that this kind of model takes, or refuse it."""
     y = data.y
-    if not is_classifier:
-        words = pd.to_numeric(y.astype(object), errors="coerce").isna()
-        if words.any():
-            raise DataError(
-                f"a regression needs a numeric target, and {y.name!r} holds {y[words].iloc[0]!r} {place(y, words)}; "
-                "for classes, fit choquistic, sscr or sc0"
-            )
-        data.y = y.astype(float)
+    if data.ranks:
+        data.notes.append(ONLY_RANKS)
+        y = y if data.classes is None else texts(y).map(data.classes.index)
+        data.y = numbers(y, "and a rating must be a number, or listed in --classes from lowest to highest")
+    elif not is_classifier:
+        if data.classes is not None:
+            raise DataError(f"{model} predicts a number, so it takes no --classes")
+        data.y = numbers(y, "and a regression needs numbers; for classes, fit choquistic, sscr or sc0")
     elif data.classes is None and (y.nunique() > MOST_CLASSES or (y.dtype.kind == "f" and (y % 1).any())):
         raise DataError(
             f"the target {y.name!r} has {y.nunique():,} different values, and does not look like classes. To predict "
-            f"a number, {regression}. Or make two classes with --positive, or list them all with --classes."
+            "a number, fit sscr_regression, sc0_regression or choquet_regression. Or make two classes with --positive, "
+            "or list them all with --classes."
         )
     elif y.dtype.kind == "f" and not (y % 1).any():
         data.y = y.astype(np.int64)
     if is_classifier and data.classes is None and (alone := ~data.y.duplicated(keep=False)).any():
         label = as_text(data.y[alone].iloc[0])
-        data.notes.append(f"the class {label!r} has just one row, {place(data.y, alone)}; check its spelling")
+        data.notes.append(f"the class {label!r} has just one row, {place(alone)}; check its spelling")
 
 
-def _per_row(roles: Roles, every: list[str]) -> dict[str, str]:
+def _per_row(roles: Fit, every: list[str]) -> dict[str, str]:
     found = {} if roles.weights is None else {"sample_weight": names.column(roles.weights, every, "--weights")}
-    for text in roles.extras:
+    for text in roles.extra or ():
         argument, sign, name = text.partition("=")
         if not sign or not argument.isidentifier() or argument in ("X", "y"):
             raise DataError(f"--extra takes ARGUMENT=COLUMN, as in groups=sex, and got {text!r}")
@@ -136,7 +128,7 @@ def _per_row(roles: Roles, every: list[str]) -> dict[str, str]:
 
 def _yes_as_true(values: pd.Series) -> pd.Series:
     """A model file would take the text "no" for true."""
-    return values.astype(object).map(lambda cell: bool(YES_NO[as_text(cell).lower()])) if is_yes_no(values) else values
+    return texts(values).str.lower().map(YES_NO).astype(bool) if is_yes_no(values) else values
 
 
 def _direction(text: str, every: list[str]) -> tuple[str, Any]:
@@ -160,35 +152,26 @@ def _without_gaps(
     for name in gaps.columns[gaps.any()] if missing == "error" else ():
         cure = "" if name in required else ", or --missing learned to give a gap a value of its own"
         raise DataError(
-            f"column {name!r} has a missing value {place(table, gaps[name])}. "
+            f"column {name!r} has a missing value {place(gaps[name])}. "
             f"Fill it in, or pass --missing drop to leave such rows out{cure}."
         )
     dropped = (gaps if missing == "drop" else gaps[required]).any(axis=1)
     if dropped.all():
         raise DataError(f"every row has a missing value, most of them in {gaps.sum().idxmax()!r}; fill them in")
     if dropped.any():
-        notes.append(f"left out the row with a missing value {place(table, dropped)}")
+        notes.append(f"left out the row with a missing value {place(dropped)}")
     return table[~dropped]
-
-
-def _as_numbers(values: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(values.astype(object), errors="coerce")
-    if (words := numbers.isna() & values.notna()).any():
-        raise DataError(f"--numeric column {values.name!r} holds {values[words].iloc[0]!r} {place(values, words)}")
-    return numbers
 
 
 def _checked(values: pd.Series, is_declared: bool, is_first: bool, notes: list[str]) -> pd.Series:
     """Text becomes a Categorical, so that a model fitted on some rows knows the levels of the others."""
-    if values.dtype.kind in "iuf":
-        if np.isinf(values).any():
-            raise DataError(f"column {values.name!r} is infinite {place(values, np.isinf(values))}; correct it")
+    if values.dtype.kind == "f":
         if not is_declared and looks_like_identifier(values.dropna(), is_first):
             raise DataError(
                 f"column {values.name!r} looks like an identifier. Leave it out with --ignore or, if it is a "
                 "measurement, name it in --numeric."
             )
-        return values.astype(float)  # which also spares the estimator's own warning
+        return values
     try:
         column = Column.of(values)
     except DataError as error:
@@ -200,25 +183,21 @@ def _checked(values: pd.Series, is_declared: bool, is_first: bool, notes: list[s
 
 def _all_levels(typed: list[str], values: pd.Series, option: str) -> list[str]:
     """The typed levels in the file's spelling. Every value in the column must be among them."""
-    texts = values.dropna().astype(object).map(as_text)
-    levels = [names.level(item, list(texts.unique())) for item in typed]
-    if (unlisted := ~texts.isin(levels)).any():
-        raise DataError(
-            f"column {values.name!r} holds {texts[unlisted].iloc[0]!r} {place(texts, unlisted)}, which {option} does "
-            f"not list. Its values are {listed(texts.unique())}."
-        )
+    cells = texts(values.dropna())
+    levels = [names.level(item, list(cells.unique())) for item in typed]
+    refuse(cells, ~cells.isin(levels), f"which {option} does not list. Its values are {listed(cells.unique())}.")
     return levels
 
 
 def _two_classes(y: pd.Series, typed: list[str], notes: list[str]) -> pd.Series:
-    texts = y.astype(object).map(as_text)
+    cells = texts(y)
     if len(typed) == 1 and y.dtype.kind in "iuf" and (cut := re.fullmatch(r"([<>]=?)\s*(-?\d+\.?\d*)", typed[0])):
         chosen = {"<": y.lt, "<=": y.le, ">": y.gt, ">=": y.ge}[cut[1]](float(cut[2]))
     else:
-        typed = [names.level(item, list(texts.unique())) for item in typed]
-        if absent := [item for item in typed if not (texts == item).any()]:
-            raise DataError(f"--positive {absent[0]!r} is not among the values of {y.name!r}: {listed(texts.unique())}")
-        chosen = texts.isin(typed)
+        typed = [names.level(item, list(cells.unique())) for item in typed]
+        if absent := [item for item in typed if not (cells == item).any()]:
+            raise DataError(f"--positive {absent[0]!r} is not among the values of {y.name!r}: {listed(cells.unique())}")
+        chosen = cells.isin(typed)
     if chosen.all() or not chosen.any():
         raise DataError(f"--positive marks {'every' if chosen.any() else 'no'} row, and two classes are needed")
     notes.append(f"the class is yes where {y.name!r} is {' or '.join(typed)} ({chosen.sum():,} rows), and else no")

@@ -2,7 +2,6 @@
 
 from choquet_opt.datasets.bundled import load, names
 from choquet_opt.datasets.dataset import Dataset
-from choquet_opt.datasets.laws import planted_law
-from choquet_opt.datasets.planted import planted_capacity, planted_signomial
+from choquet_opt.datasets.planted import planted_capacity, planted_law, planted_signomial
 
 __all__ = ["Dataset", "load", "names", "planted_capacity", "planted_law", "planted_signomial"]

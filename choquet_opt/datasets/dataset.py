@@ -22,11 +22,6 @@ class Dataset:
     credit: str
     falling: tuple[str, ...] = ()  # the columns in which less is better
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        """The features, then the raw outcome in a column named "target"."""
-        return self.X.assign(target=self.target)
-
     def scaled(self, low: float = 0.0, high: float = 1.0, *, oriented: bool = False) -> pd.DataFrame:
         """X with each column's minimum mapped to `low` and its maximum to `high`; a constant column becomes `low`.
 
@@ -47,3 +42,8 @@ class Dataset:
     def __repr__(self) -> str:
         rows, features = self.X.shape
         return f"<Dataset {self.name}: {rows} rows, {features} features, {int(self.y.sum())} positive>"
+
+
+def reads_raw_outcome(formulation: str) -> bool:
+    """Whether the formulation of this name is meant for a set's `target`, and not for its two classes."""
+    return formulation.endswith("regression") or formulation.startswith(("ordinal_", "preference_"))

@@ -5,17 +5,19 @@ same sample, and a different `noise` changes only the labels.
 """
 
 import math
-import numbers
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.datasets.dataset import Dataset
+from choquet_opt.modeling.inputs import nonnegative
+from choquet_opt.signomial import Signomial
 
 _CALIBRATION_ROWS = 2000  # a sample of its own fixes the threshold and scale, so they do not depend on `rows`
+_POWERS = np.setdiff1d(np.arange(-8, 9), 0) / 4
 
 
 def planted_capacity(rows: int = 1000, criteria: int = 6, *, k: int = 2, noise: float = 0.3, seed: int = 0) -> Dataset:
@@ -25,7 +27,7 @@ def planted_capacity(rows: int = 1000, criteria: int = 6, *, k: int = 2, noise: 
     k members, so it is monotone and has both synergy and redundancy. `target` is the integral. The classes split at
     its median after logistic noise of `noise` standard deviations of the integral; 0 gives separable classes.
     """
-    check_arguments(noise, seed, rows=rows, criteria=criteria, k=k)
+    _check(noise, seed, rows=rows, criteria=criteria, k=k)
     function, sample, labels = np.random.default_rng(seed).spawn(3)
     largest = min(k, criteria)
     sizes = function.integers(2, largest + 1, criteria).tolist() if largest > 1 else []
@@ -50,7 +52,7 @@ def planted_signomial(
     Each monomial has one or two exponents, multiples of 1/4 whose sizes sum to at most 1. `target` is the signomial,
     which `description` spells out. The classes and `noise` are as in `planted_capacity`.
     """
-    check_arguments(noise, seed, rows=rows, features=features, terms=terms)
+    _check(noise, seed, rows=rows, features=features, terms=terms)
     function, sample, labels = np.random.default_rng(seed).spawn(3)
     calibration = function.uniform(1, 10, (_CALIBRATION_ROWS, features))
     X = np.vstack([calibration, sample.uniform(1, 10, (rows, features))])
@@ -66,18 +68,48 @@ def planted_signomial(
     return _labelled("planted_signomial", X, score, noise, labels, description)
 
 
-GENERATORS: dict[str, Callable[..., Dataset]] = {
-    "planted_capacity": planted_capacity,
-    "planted_signomial": planted_signomial,
-}
+def planted_law(
+    rows: int = 500,
+    features: int = 6,
+    *,
+    terms: int | None = None,
+    noise: float = 0.01,
+    relative: bool = True,
+    seed: int = 0,
+) -> tuple[Matrix, Matrix, Signomial]:
+    """X uniform on [1, 5], y, and the law behind y: a sum of one to three monomials, or of `terms`, with no bias.
+
+    Each monomial has a random sign and one to three exponents, multiples of 1/4 in [−2, 2]. Its variance is at least a
+    tenth of the law's, and of the sum over the terms. The normal noise has a deviation of `noise` times |law(x)| or,
+    unless `relative`, times the law's own deviation.
+    """
+    _check(noise, seed, rows=rows, features=features, terms=1 if terms is None else terms)
+    if terms is not None and terms > 5:
+        raise DataError(f"terms must be at most 5, so that each can carry a tenth of the variance; got {terms!r}.")
+    function, sample, errors = np.random.default_rng(seed).spawn(3)
+    count = terms or int(function.integers(1, 4))
+    logs = np.log(function.uniform(1, 5, (_CALIBRATION_ROWS, features)))
+    while True:
+        exponents = np.zeros((count, features))
+        for term in exponents:
+            used = function.choice(features, min(features, int(function.integers(1, 4))), replace=False)
+            term[used] = function.choice(_POWERS, len(used))
+        values = np.exp(logs @ exponents.T)
+        shares = function.dirichlet(np.full(count, 2.0))
+        weights = function.choice([-1.0, 1.0], count) * np.sqrt(shares) / values.std(axis=0)
+        if len(np.unique(exponents, axis=0)) == count and shares.min() >= 0.1 * max(1.0, (values @ weights).var()):
+            break
+    law, X = Signomial(exponents, weights), sample.uniform(1, 5, (rows, features))
+    exact = law(X)
+    deviation = noise * (np.abs(exact) if relative else (values @ weights).std())
+    return X, exact + deviation * errors.standard_normal(rows), law
 
 
-def check_arguments(noise: float, seed: int, **counts: int) -> None:
-    for name, value, least in [*((name, count, 1) for name, count in counts.items()), ("seed", seed, 0)]:
-        if not isinstance(value, numbers.Integral) or value < least:
-            raise DataError(f"{name} must be a whole number of at least {least}; got {value!r}.")
-    if not isinstance(noise, numbers.Real) or not 0 <= noise < math.inf:
-        raise DataError(f"noise must be a finite number of at least 0; got {noise!r}.")
+def _check(noise: float, seed: int, **counts: int) -> None:
+    nonnegative(noise, "noise")
+    require_count("seed", seed, 0)
+    for name, count in counts.items():
+        require_count(name, count)
 
 
 def _labelled(name: str, X: Matrix, score: Vector, noise: float, rng: np.random.Generator, description: str) -> Dataset:

@@ -5,8 +5,7 @@ import math
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from numbers import Integral, Real
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,13 +14,13 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from choquet_opt.core.arguments import require_count, require_positive
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.columns import Column
 from choquet_opt.estimators.plain import common_from_dict, common_to_dict
 from choquet_opt.estimators.rows import Rows
-from choquet_opt.estimators.signomial_front import Entry
 from choquet_opt.estimators.signomial_path import MAX_BUDGET, Path, Target, Trial, solved
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
 from choquet_opt.estimators.signomial_units import Units, encoded, feature_names, least_spread
@@ -32,6 +31,30 @@ from choquet_opt.signomial import ExponentSet, Signomial
 
 MAX_FINAL_ROWS = {"l1": 100_000, "l0": 20_000}
 """Past these, the fit that ends a path is on a sample too: more rows cost minutes or gigabytes, and gain little."""
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One row of the front: signomials in the user's units, and how they did on held-out rows."""
+
+    signomials: list[Signomial]
+    C: float | None
+    score: float
+    loss: float
+    results: list[Result] = field(default_factory=list)
+
+    @property
+    def n_terms(self) -> int:
+        return max(f.n_terms for f in self.signomials)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: x if math.isfinite(x) else None for name, x in [("score", self.score), ("loss", self.loss)]}
+        return {"signomials": [f.to_dict() for f in self.signomials], "C": self.C, **figures}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Entry":
+        score, loss = (math.nan if data[name] is None else data[name] for name in ("score", "loss"))
+        return cls([Signomial.from_dict(f) for f in data["signomials"]], data["C"], score, loss)
 
 
 class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
@@ -181,12 +204,10 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
     def _check_parameters(self) -> None:
         if self.penalty not in ("l1", "l0"):
             raise DataError(f'penalty must be "l1" or "l0", got {self.penalty!r}')
-        if not (
-            self.C == "auto" if isinstance(self.C, str) else isinstance(self.C, Real) and 0 < float(self.C) < math.inf
-        ):
-            raise DataError(f'C must be a positive number or "auto", got {self.C!r}')
-        if self.max_terms is not None and not (isinstance(self.max_terms, Integral) and int(self.max_terms) >= 1):
-            raise DataError(f"max_terms must be None or a whole number from 1 up, got {self.max_terms!r}")
+        if not (isinstance(self.C, str) and self.C == "auto"):
+            require_positive('C, unless it is "auto",', self.C)
+        if self.max_terms is not None:
+            require_count("max_terms", self.max_terms)
         for name in ("positive", "fit_intercept"):
             if not isinstance(value := getattr(self, name), bool | np.bool_):
                 raise DataError(f"{name} must be True or False, got {value!r}")

@@ -2,20 +2,27 @@
 
 import contextlib
 import queue
-import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
 import psutil
+from rich.console import Console
+from rich.progress import track
 
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.errors import ChoquetOptError, DataError
 from choquet_opt.study.sandbox import Outcome, Sandboxes
 
 Tag = TypeVar("Tag")
-_IDLE_SECONDS = 10.0
+MOST_WORKERS = 8
+
+
+def tracked(ending: Iterable[Tag], shown: bool, activity: str, total: int, done: int = 0) -> Iterable[Tag]:
+    """With a progress bar on standard error."""
+    return track(ending, activity, total, done, console=Console(stderr=True), refresh_per_second=2) if shown else ending
 
 
 class Executor:
@@ -51,8 +58,10 @@ class Executor:
 
 class Local(Executor):
     def __init__(self, workers: int | None, threads: int, memory_limit: float | None) -> None:
-        # Half the cores, since runs slow each other on a full machine.
-        self.workers = workers or max(1, min(8, usable_cores() // 2 // threads))
+        if workers is None:  # half the cores, since runs slow each other on a full machine
+            workers = max(1, min(MOST_WORKERS, usable_cores() // 2 // threads))
+        require_count("workers", workers)
+        self.workers = workers
         self._sandboxes = Sandboxes(threads, memory_limit, self.workers)
         self._threads = ThreadPoolExecutor(self.workers)
 
@@ -108,44 +117,8 @@ class Dask(Executor):
             self._client.close()
 
 
-class _Lease:
-    """A study's sandboxes in one Dask worker. They close when idle, since a killed study cannot say that it ended."""
-
-    def __init__(self, start: Callable[[], Sandboxes]) -> None:
-        self._start = start
-        self._sandboxes: Sandboxes | None = None
-        self._running = 0
-        self._timer: threading.Timer | None = None
-        self._ended = False
-        self._lock = threading.Lock()
-
-    def run(self, job: bytes) -> Outcome:
-        with self._lock:
-            if self._ended:
-                return Outcome("error", reason="the study has ended")
-            if self._timer:
-                self._timer.cancel()
-            sandboxes = self._sandboxes = self._sandboxes or self._start()
-            self._running += 1
-        try:
-            return sandboxes.run(job)
-        finally:
-            with self._lock:
-                self._running -= 1
-                if not self._running:
-                    self._timer = threading.Timer(_IDLE_SECONDS, self.close)
-                    self._timer.daemon = True
-                    self._timer.start()
-
-    def close(self, for_good: bool = False) -> None:
-        with self._lock:
-            self._ended |= for_good
-            if self._sandboxes and (for_good or not self._running):
-                self._sandboxes.close()
-                self._sandboxes = None
-
-
-_LEASES: dict[str, _Lease] = {}
+_SANDBOXES: dict[str, Sandboxes] = {}
+"""In a Dask worker, by study."""
 
 
 def _run_beside_worker(job: bytes, study: str, threads: int, memory_limit: float | None) -> Outcome:
@@ -153,9 +126,9 @@ def _run_beside_worker(job: bytes, study: str, threads: int, memory_limit: float
 
     worker, memory = get_worker(), psutil.virtual_memory().total
     sharers = worker.state.nthreads * max(1.0, memory / (worker.memory_manager.memory_limit or memory))
-    return _LEASES.setdefault(study, _Lease(lambda: Sandboxes(threads, memory_limit, sharers))).run(job)
+    return _SANDBOXES.setdefault(study, Sandboxes(threads, memory_limit, sharers)).run(job)
 
 
 def _close_beside_worker(study: str) -> None:
-    if study in _LEASES:
-        _LEASES[study].close(for_good=True)
+    if study in _SANDBOXES:
+        _SANDBOXES[study].close()

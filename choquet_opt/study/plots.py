@@ -18,7 +18,8 @@ _DASHES = ("-", "--", "-.", ":")
 _LEAST_GAP = 1e-8
 
 
-def profile(study: Study, cost: str, ax: Any) -> Any:
+def profile(study: Study, cost: str = "seconds", ax: Any = None) -> Any:
+    """The Dolan–Moré profile."""
     shares, ax = study.profile(cost), axes(ax)
     end = max(2.0, 1.3 * shares.index[-1])
     lines = {
@@ -30,7 +31,8 @@ def profile(study: Study, cost: str, ax: Any) -> Any:
     return finish(ax, f"ratio to the least {cost.replace('_', ' ')}", "share of problems solved", lines)
 
 
-def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
+def gap(study: Study, instance: str | None = None, kind: str = "primal", ax: Any = None) -> Any:
+    """The gap against time, on one instance or averaged over all: "primal" to the best objective, or "proved"."""
     if kind not in ("primal", "proved"):
         raise DataError(f"kind must be 'primal' or 'proved', not {kind!r}.")
     runs = study.runs[study.runs["instance"].isin(_known(study, None if instance is None else [instance]))]
@@ -59,7 +61,8 @@ def gap(study: Study, instance: str | None, kind: str, ax: Any) -> Any:
     return finish(ax, "seconds", f"mean {kind} gap", lines)
 
 
-def scaling(study: Study, size: str, instances: list[str] | None, ax: Any) -> Any:
+def scaling(study: Study, size: str = "rows", instances: list[str] | None = None, ax: Any = None) -> Any:
+    """Seconds against a column of `instances`, over those named or all."""
     numeric = study.instances.loc[_known(study, instances)].apply(pd.to_numeric, errors="coerce")
     numeric = numeric.dropna(axis=1, how="all")
     if size not in numeric:

@@ -132,20 +132,7 @@ class Study:
         ratios, shares = statistics.performance_profile(wide.fillna(np.inf).to_numpy())
         return pd.DataFrame(shares, index=pd.Index(ratios, name="ratio"), columns=self.methods)
 
-    def plot_profile(self, cost: str = "seconds", ax: Any = None) -> Any:
-        return plots.profile(self, cost, ax)
-
-    def plot_gap(self, instance: str | None = None, kind: str = "primal", ax: Any = None) -> Any:
-        """The gap against time, on one instance or averaged over all: "primal" to the best objective, or "proved"."""
-        return plots.gap(self, instance, kind, ax)
-
-    def plot_scaling(self, size: str = "rows", instances: list[str] | None = None, ax: Any = None) -> Any:
-        """Seconds against a column of `instances`, over those named or all."""
-        return plots.scaling(self, size, instances, ax)
-
-    def report(self, path: str | PathLike[str]) -> Path:
-        """Write one self-contained HTML page. Without matplotlib it has tables only, and says so."""
-        return report(self, pictures(self)).save(path)
+    plot_profile, plot_gap, plot_scaling = plots.profile, plots.gap, plots.scaling
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write runs.csv, two tables as CSV, Markdown and LaTeX, the plots, and report.html, whose path it returns."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import numbers
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -13,19 +12,19 @@ from functools import partial
 from os import PathLike
 from typing import Any, NamedTuple
 
+from choquet_opt.core.arguments import require_count, require_positive
 from choquet_opt.core.errors import DataError
+from choquet_opt.files import plain
 from choquet_opt.modeling import Model
-from choquet_opt.study.arguments import checked_seeds, require_positive
-from choquet_opt.study.executors import Dask, Executor, Local
+from choquet_opt.study.executors import Dask, Executor, Local, tracked
 from choquet_opt.study.fingerprint import fingerprint
 from choquet_opt.study.instance import Built, Instance, build
 from choquet_opt.study.method import Method, methods, pickled, solve
-from choquet_opt.study.progress import progress_bar
 from choquet_opt.study.results import Study
 from choquet_opt.study.sandbox import MEGABYTE, Outcome
-from choquet_opt.study.store import Record, Store, plain
+from choquet_opt.study.store import Record, Store
 
-_BREAKDOWNS = ("crashed", "error", "memory", "timeout")
+BREAKDOWNS = ("crashed", "error", "memory", "timeout")
 
 
 def compare(
@@ -42,7 +41,6 @@ def compare(
     workers: int | None = None,
     threads: int = 1,
     memory_limit: float | None = None,
-    grace: float | None = None,
     trace: bool = True,
     dask: Any = None,
     retry: bool = False,
@@ -54,14 +52,13 @@ def compare(
     Args:
         models: Names mapped to models, or to `Instance`s, whose building is then timed too.
         solvers, pricers, generations: Lists of names or objects, or dicts from labels to them. None is the default.
-        time_limit: Seconds for each solve.
+        time_limit: Seconds for each solve. A run is killed 2 s and a tenth of the limit after it.
         out: A folder that keeps each run as it ends. Calling again makes only the runs that it lacks.
         tol: The relative gap to stop at. Without it each solver uses its own.
         accuracy: A run has solved its instance when it ends in time this near the best objective: `tol`, or 1e-4.
         workers: Runs at once. By default they fill half the cores, up to 8.
         threads: Threads for each run.
         memory_limit: Megabytes that a run and its children may add. By default, its share of 80% of the free memory.
-        grace: Seconds past the time limit at which a run is killed. By default 2 plus a tenth of the limit.
         trace: Follow an integer model's progress by solving it again at shorter limits, in half as much time again.
         dask: A Dask client or a scheduler's address, to run there instead.
         retry: Run again whatever is stored as crashed, in error, out of memory or killed at the deadline.
@@ -73,32 +70,25 @@ def compare(
     for name, model in models.items():
         if not isinstance(model, Model | Instance):
             raise DataError(f"models[{name!r}] must be a Model or a co.study.Instance, not {type(model).__name__}.")
-    require_positive(numbers.Real, time_limit=time_limit or 0, tol=tol, accuracy=accuracy)
-    require_positive(numbers.Real, memory_limit=memory_limit, grace=grace)
-    require_positive(numbers.Integral, workers=workers, threads=threads or 0)
+    seeds = _checked(seeds)
+    require_positive("time_limit", time_limit)
+    require_count("threads", threads)
+    for name, value in {"tol": tol, "accuracy": accuracy, "memory_limit": memory_limit}.items():
+        if value is not None:
+            require_positive(name, value)
     if tol is not None and tol >= 1:
         raise DataError(f"tol is a relative gap and must be below 1; got {tol!r}.")
-    limits = _Limits(
-        float(time_limit),
-        float(grace or 2 + time_limit / 10),
-        tol and float(tol),
-        int(threads),
-        memory_limit and float(memory_limit),
-        bool(trace),
-    )
+    seconds, megabytes = float(time_limit), memory_limit and float(memory_limit)
+    limits = _Limits(seconds, 2 + seconds / 10, tol and float(tol), int(threads), megabytes, bool(trace))
     sources = {name: pickled(model, f"the model {name!r}") for name, model in models.items()}
-    cells = list(itertools.product(methods(solvers, pricers, generations), checked_seeds(seeds)))
+    cells = list(itertools.product(methods(solvers, pricers, generations), seeds))
     store = None if out is None else Store(out)
-    if store:
-        store.claim()
-
     executor = Local(workers, threads, memory_limit) if dask is None else Dask(dask, threads, memory_limit)
     with closing(executor):
-        with progress_bar(progress, "building", len(sources)) as advance:
-            builds = {}
-            for name, outcome in executor.run((n, pickle.dumps(partial(build, s))) for n, s in sources.items()):
-                builds[name] = outcome
-                advance()
+        if store:
+            store.claim()
+        building = executor.run((name, pickle.dumps(partial(build, source))) for name, source in sources.items())
+        builds = dict(tracked(building, progress, "building", len(sources)))
         runs = [_Run.of(name, builds[name], method, seed, limits) for name in models for method, seed in cells]
         plan = {
             "title": title,
@@ -111,13 +101,21 @@ def compare(
         stored = store.read_runs() if store else {}
         records = {run.key: stored[run.key] for run in runs if run.key in stored and run.keeps(stored[run.key], retry)}
         missing = list({run.key: run for run in runs if run.key not in records}.values())
-        with progress_bar(progress, "solving", len(records) + len(missing), len(records)) as advance:
-            for record in _execute(executor, missing, limits):
-                if store:
-                    store.append(record)
-                records[record["key"]] = plain(record)
-                advance()
+        solving = _execute(executor, missing, limits)
+        for record in tracked(solving, progress, "solving", len(records) + len(missing), len(records)):
+            if store:
+                store.append(record)
+            records[record["key"]] = plain(record)
     return Study(plain(plan), records, store.folder if store else None)
+
+
+def _checked(seeds: Any) -> list[int]:
+    listed = list(seeds) if isinstance(seeds, Iterable) else []
+    for seed in listed:
+        require_count("each seed", seed, 0)
+    if not listed or len(set(listed)) < len(listed):
+        raise DataError(f"seeds must list different whole numbers, such as [0, 1, 2]; got {seeds!r}.")
+    return list(map(int, listed))
 
 
 @dataclass(frozen=True)
@@ -158,7 +156,7 @@ class _Run(NamedTuple):
             return False
         if record["status"] == "unsupported":
             return record["versions"] == self.versions
-        return record["versions"].items() <= self.versions.items() and not (retry and record["status"] in _BREAKDOWNS)
+        return record["versions"].items() <= self.versions.items() and not (retry and record["status"] in BREAKDOWNS)
 
 
 def _execute(executor: Executor, runs: list[_Run], limits: _Limits) -> Iterator[Record]:

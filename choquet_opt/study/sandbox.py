@@ -31,6 +31,7 @@ _THREAD_VARIABLES = (
 )
 _SIGNALS_FROM_OUTSIDE = (1, 2, 9, 15)  # HUP, INT, KILL and TERM
 _SAMPLE_SECONDS = 0.1
+_IDLE_SECONDS = 10.0
 MEGABYTE = 2**20
 
 
@@ -173,13 +174,16 @@ class Sandbox:
 
 
 class Sandboxes:
-    """Lends a sandbox to each calling thread, starting one when none is idle."""
+    """Lends a sandbox to each calling thread, starting one when none is idle.
+
+    One that stays idle is closed, since a killed study cannot tell a cluster that it has ended.
+    """
 
     def __init__(self, threads: int, memory_limit: float | None, sharers: float) -> None:
         """Without a limit in megabytes, `sharers` jobs at once share 80% of the memory that is free now."""
         self._threads = threads
         self._cap = memory_limit * MEGABYTE if memory_limit else 0.8 * psutil.virtual_memory().available / sharers
-        self._idle: list[Sandbox] = []
+        self._idle: dict[Sandbox, threading.Timer] = {}
         self._busy: set[Sandbox] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -187,22 +191,34 @@ class Sandboxes:
     def run(self, job: bytes) -> Outcome:
         with self._lock:
             if self._closed:
-                raise RuntimeError("the study has ended")
-            while self._idle and not self._idle[-1].is_ready:
-                self._idle.pop().close()
-            sandbox = self._idle.pop() if self._idle else Sandbox(self._threads)
+                return Outcome("error", reason="the study has ended")
+            while self._idle:
+                sandbox, timer = self._idle.popitem()
+                timer.cancel()
+                if sandbox.is_ready:
+                    break
+                sandbox.close()
+            else:
+                sandbox = Sandbox(self._threads)
             self._busy.add(sandbox)
         outcome = sandbox.run(job, self._cap)
         with self._lock:
             self._busy.discard(sandbox)
             if sandbox.alive:
-                self._idle.append(sandbox)
+                self._idle[sandbox] = timer = threading.Timer(_IDLE_SECONDS, self._retire, [sandbox])
+                timer.daemon = True
+                timer.start()
         return outcome
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             for sandbox in (*self._idle, *self._busy):
+                sandbox.close()
+
+    def _retire(self, sandbox: Sandbox) -> None:
+        with self._lock:
+            if self._idle.pop(sandbox, None):
                 sandbox.close()
 
 

@@ -5,13 +5,12 @@ their runs again.
 """
 
 import json
-import math
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from choquet_opt.core.errors import DataError
-from choquet_opt.files import write_atomically
+from choquet_opt.files import plain, write_atomically
 
 FORMAT = "choquet-opt study"
 VERSION = 1
@@ -70,16 +69,3 @@ class Store:
         with self._runs.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
-
-
-def plain(value: Any) -> Any:
-    """The value in strict JSON's types. It has no infinities, so they and NaN become "inf", "-inf" and "nan"."""
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else str(value)
-    if getattr(value, "ndim", None) == 0:
-        return plain(value.item())
-    return value if value is None or isinstance(value, int) else str(value)

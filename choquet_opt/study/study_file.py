@@ -10,7 +10,7 @@ from typing import Any
 
 from choquet_opt import datasets
 from choquet_opt.core.errors import DataError
-from choquet_opt.datasets.planted import GENERATORS
+from choquet_opt.datasets.dataset import reads_raw_outcome
 from choquet_opt.formulations.lookup import Lookup
 from choquet_opt.generation.options import Generation, Smoothing
 from choquet_opt.generation.registry import get_pricer
@@ -21,8 +21,9 @@ from choquet_opt.study.results import SAVED, Study
 from choquet_opt.study.runner import compare
 from choquet_opt.study.study_data import READING, features, from_file
 
-_SETTINGS = ("title", "time_limit", "seeds", "tol", "accuracy", "workers", "threads", "memory_limit", "grace", "trace")
+_SETTINGS = ("title", "time_limit", "seeds", "tol", "accuracy", "workers", "threads", "memory_limit", "trace")
 _INSTANCE_KEYS = ("data", "formulation", "parameters", "scale", "oriented", "outcome", "label")
+_GENERATORS = ["planted_capacity", "planted_signomial"]
 _IMPLIED_OBJECTS = {"exponents": ExponentSet, "stabilizer": Smoothing}
 
 
@@ -100,7 +101,7 @@ class _Reader:
         for (data_label, data, data_tags), reference in itertools.product(sources, _listed(group["formulation"])):
             name, formulation = self._lookup.formulation(str(reference))
             X = features(data, group.get("scale"), bool(group.get("oriented")))
-            y = getattr(data, group.get("outcome", "y"))
+            y = getattr(data, group.get("outcome", "target" if reads_raw_outcome(name) else "y"))
             for suffix, parameters in settings:
                 label = _label(f"{data_label} {group.get('label', name)}", suffix)
                 tags = {"data": data.name, "formulation": name, **data_tags, **suffix}
@@ -111,13 +112,13 @@ class _Reader:
             yield entry, datasets.load(entry), {}
         elif "generator" in _check(entry, "data"):
             name = entry["generator"]
-            if name not in list(GENERATORS):
-                raise DataError(f"there is no generator named {name!r}. Choose one of: {', '.join(GENERATORS)}.")
+            if name not in _GENERATORS:
+                raise DataError(f"there is no generator named {name!r}. Choose one of: {', '.join(_GENERATORS)}.")
             options = {key: value for key, value in entry.items() if key != "generator"}
             for suffix, arguments in self._crossed(options, "data"):
                 tags = {key: value for key, value in arguments.items() if key not in ("criteria", "k")}
                 tags |= {"planted_k": arguments["k"]} if "k" in arguments else {}
-                yield _label("planted", suffix), _call(GENERATORS[name], name, arguments), tags
+                yield _label("planted", suffix), _call(getattr(datasets, name), name, arguments), tags
         else:
             lists = ("positive", "ignore", "falling")
             _check(entry, "a data file", ("file", "target", *lists, *READING), ("file", "target"))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,23 +19,15 @@ _ARFF_SPELLINGS = {
 }
 
 
-@contextmanager
-def text_lines(path: Path, encoding: str | None, notes: list[str]) -> Iterator[Iterator[str]]:
-    from bs4 import UnicodeDammit
-
-    usual = ["utf-8", "windows-1252"]  # in this order, after any byte-order mark
-    name = encoding or str(UnicodeDammit(path.read_bytes() or b"\n", user_encodings=usual).original_encoding)
-    if not encoding and not name.startswith("utf"):
-        notes.append(f"read as {name}; if letters look wrong, name the right one, as in encoding='cp1251'")
+def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
     try:
-        file = path.open(encoding=name)
-    except LookupError:
-        raise DataError(f"encoding= must name one, such as cp1251 or shift_jis, and got {name!r}") from None
-    with file:
-        try:
-            yield chain([file.readline().removeprefix("\ufeff")], file)
-        except UnicodeError:
-            raise DataError(f"{path.name} is not text in {name}; name the right one, as in encoding='cp1251'") from None
+        with path.open(encoding=encoding or "utf-8-sig") as file:
+            yield from file
+    except (UnicodeError, LookupError):
+        raise DataError(
+            f"{path.name} is not text in {encoding or 'UTF-8'}. Save it as CSV UTF-8, or name its encoding: "
+            "encoding='cp1252' for the CSV of a Western Excel, and 'utf-16' for its Unicode text."
+        ) from None
 
 
 def parquet_table(path: Path) -> pd.DataFrame:

@@ -89,11 +89,10 @@ def open_table(
         raise SizeError(f"{path.name} is larger than {MAX_BYTES >> 20} MB, the limit for its kind; save it as Parquet")
     if suffix in (".xlsx", ".xlsm"):
         grid, stored = formats.sheet_cells(path, sheet)
+    elif suffix == ".arff":
+        return _typed(path, formats.arff_table(path, formats.text_lines(path, encoding)), names, notes)
     else:
-        with formats.text_lines(path, encoding, notes) as lines:
-            if suffix == ".arff":
-                return _typed(path, formats.arff_table(path, lines), names, notes)
-            grid, separator = split_cells(lines, separator)
+        grid, separator = split_cells(formats.text_lines(path, encoding), separator)
 
     rows, places, own, skipped = find_table(grid, header)
     notes += skipped

@@ -203,10 +203,36 @@ def test_the_estimator_follows_from_what_a_file_builds(run, loans, formulation, 
     assert run(f"fit mine.py loans.csv {options} --holdout 0 --json").json["settings"]["estimator"] == estimator
 
 
+def test_a_file_that_takes_any_target_is_not_guessed_at_on_two_values(run, loans):
+    Path("mine.py").write_text(
+        "import choquet_opt as co\n"
+        "def build(X, y):\n"
+        "    f = co.SignomialVariable('f', X, co.ExponentSet(T=1))\n"
+        "    return co.Model({'l1': co.norm1(f.weights), 'loss': co.positive_part(1 - (2 * y - 1) * f(X)).sum()})\n"
+    )
+    loans.assign(outcome=1 * (loans["outcome"] == "good")).to_csv("loans.csv", index=False)
+    assert "--task" in run("fit mine.py loans.csv -t outcome").error
+    assert run("fit mine.py loans.csv -t outcome --task classification --json").json["held_out"][0]["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize("model", ["preference_logistic", "preference_margin", "preference_variance -p margin=1e-3"])
+def test_ratings_teach_a_ranking(run, model):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(0, 9, (60, 3)), columns=["a", "b", "noise"])
+    score = X["a"] - X["b"]
+    X = X.assign(stars=pd.cut(score, [-9, -2, 2, 9], labels=["poor", "fair", "good"]))[abs(abs(score) - 2) > 0.5]
+    X.to_csv("rated.csv", index=False)
+    assert "--classes" in run(f"fit {model} rated.csv -t stars").error
+
+    found = run(f"fit {model} rated.csv -t stars --classes poor,fair,good --save m.json --json").json
+
+    assert found["settings"]["k"] == 2 and found["held_out"][0]["unweighted Kendall's tau"] > 0.6
+    scores = run("predict m.json rated.csv --keep stars").csv.groupby("stars")["score"]
+    assert scores.max()["poor"] < scores.min()["fair"] and scores.max()["fair"] < scores.min()["good"]
+
+
 def test_a_model_that_no_estimator_reads_is_refused(run, loans):
     assert "EnsembleVariable" in run("fit -t outcome", MODELS / "sscr/threshold_rules.py", "loans.csv").error
     assert "--positive" in run("fit -t rating", MODELS / "choquistic/paper.py", "loans.csv").error
-    assert "only ranks rows" in run("fit preference_margin loans.csv -t outcome").error
     Path("broken.py").write_text("def build(:")
     assert "SyntaxError" in run("fit broken.py loans.csv -t outcome").error
 

@@ -27,8 +27,7 @@ def test_each_set_has_its_published_size_and_split(name):
 
     assert (*X.shape, y.sum()) == PUBLISHED[name]
     assert set(y) == set(y[:40]) == set(y[-40:]) == {0, 1}  # not sorted by class
-    assert np.isfinite(data.frame.to_numpy(float)).all()
-    assert list(data.frame) == [*X, "target"]
+    assert np.isfinite(X.assign(target=data.target).to_numpy(float)).all()
     assert all(X[column].corr(data.target) < 0 for column in data.falling)
 
 

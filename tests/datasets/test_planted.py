@@ -14,7 +14,7 @@ def test_more_rows_extend_the_same_sample(generator):
     small, large = generator(50, 5, seed=3), generator(200, 5, seed=3)
 
     assert large.X.shape == (200, 5)
-    assert large.frame.head(50).equals(small.frame) and large.y.head(50).equals(small.y)
+    assert large.X.head(50).equals(small.X) and large.y.head(50).equals(small.y)
     assert not generator(50, 5, seed=4).X.equals(small.X)
 
 

@@ -1,11 +1,14 @@
 import sys
 import threading
+from contextlib import closing
 
+import cloudpickle
 import psutil
 import pytest
 
 import choquet_opt as co
-from tests.study.plugins import Acting, calls, cover, hung_processes, is_gone
+from choquet_opt.study import sandbox
+from tests.study.plugins import Acting, calls, cover, hung_processes, is_gone, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the misbehaving solvers use the C library")
 
@@ -85,10 +88,10 @@ def test_an_integer_solver_is_credited_with_its_early_point(claims):
 def test_a_crash_a_hang_and_a_hog_lose_nothing_and_leave_nothing(tmp_path):
     before, diary = psutil.Process().children(recursive=True), str(tmp_path / "diary")
     solvers = [Acting(act, diary) for act in ("crashes", "hangs", "hogs", "honest")]
-    runs = co.compare({"lp": cover()}, solvers, time_limit=1, grace=1, memory_limit=100, workers=2).runs
+    runs = co.compare({"lp": cover()}, solvers, time_limit=1, memory_limit=100, workers=2).runs
 
     assert runs["status"].tolist() == ["crashed", "timeout", "memory", "optimal"]
-    assert "signal 11" in runs["reason"][0] and "2 s" in runs["reason"][1] and "100 MB" in runs["reason"][2]
+    assert "signal 11" in runs["reason"][0] and "3.1 s" in runs["reason"][1] and "100 MB" in runs["reason"][2]
     assert all(map(is_gone, hung_processes(diary)))
     assert set(psutil.Process().children(recursive=True)) <= set(before)
 
@@ -136,3 +139,12 @@ def test_building_happens_in_a_worker_and_may_fail(capfd):
 def test_a_bad_argument_is_refused_before_any_work(change, message):
     with pytest.raises(co.ChoquetOptError, match=message):
         co.compare(**{"models": {"lp": cover()}, "solvers": ["highs"], "time_limit": 1} | change)
+
+
+def test_an_idle_worker_is_closed_and_replaced(monkeypatch):
+    monkeypatch.setattr(sandbox, "_IDLE_SECONDS", 0.05)
+    with closing(sandbox.Sandboxes(1, None, 1)) as sandboxes:
+        job = cloudpickle.dumps(lambda stopwatch: __import__("os").getpid())
+        first = sandboxes.run(job).value
+        wait_until(lambda: is_gone(first), 10)
+        assert sandboxes.run(job).value not in (first, None)

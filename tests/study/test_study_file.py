@@ -131,3 +131,9 @@ def test_falling_columns_are_never_ignored(tmp_path):
     )
     with pytest.raises(co.DataError, match="oriented = true"):
         co.study.run_study_file(tmp_path / "s.toml")
+
+
+def test_a_regression_gets_the_raw_outcome_unless_the_file_says_otherwise(tmp_path):
+    text = HEAD + ESL.replace("choquistic", "choquet_regression")
+    for extra, greatest in (("", 9), ('outcome = "y"', 1)):
+        assert read_study_file(write(tmp_path, text + extra))["models"]["esl choquet_regression"].y.max() == greatest

@@ -13,8 +13,8 @@ GERMAN = "Größe;income;garden\r\n171,5;1.200;yes\r\n-0,25;35.000;no\r\n160;7;y
 SAME = {
     "clean": CLEAN.encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
-    "german excel": GERMAN.encode("cp1252"),
+    "tabs": CLEAN.replace(",", "\t").encode(),
+    "german excel": GERMAN.encode(),
     "separator hint": ("sep=;\r\n" + GERMAN).encode(),
     "title and footnote": ("Houses, 2020\n\n" + CLEAN + "\nSource: own survey\n").encode(),
     "padded title": ("Houses;;\n;;\n" + GERMAN).encode(),
@@ -23,6 +23,7 @@ SAME = {
     "thousands": CLEAN.replace("35000", '"35,000"').encode(),
     "aligned": CLEAN.replace(",", "   ").encode(),
     "units": CLEAN.replace("garden\n", "garden\n[cm],(EUR),-\n").encode(),
+    "minus sign": CLEAN.replace("-", "−").encode(),
     "old mac": CLEAN.replace("\n", "\r").encode(),
 }
 
@@ -83,7 +84,6 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
     assert read(tmp_path, "a;b\n1.200;3\n", decimal=",")["a"].tolist() == [1200]
     assert read(tmp_path, "a;b\n1.200;3\n", decimal=".")["a"].tolist() == [1.2]
     assert list(read(tmp_path, "2019,2020\n1,2\n", header=True).columns) == ["2019", "2020"]
-    assert list(read(tmp_path, "цена,b\n1,2\n".encode("cp1251"), encoding="cp1251").columns) == ["цена", "b"]
 
 
 def test_spreadsheets_and_parquet(tmp_path):
@@ -138,10 +138,12 @@ def test_a_long_file_is_read_to_the_last_bit_with_its_lines(tmp_path):
     assert table.index[[0, 2499, 2500, -1]].tolist() == [2, 2501, 2504, 4503]
 
 
-@pytest.mark.parametrize(("encoding", "fragment"), [("utf-8", "not text in utf-8"), ("klingon", "must name one")])
-def test_a_named_encoding_is_never_swapped(tmp_path, encoding, fragment):
-    with pytest.raises(co.DataError, match=fragment):
-        read(tmp_path, SAME["german excel"], encoding=encoding)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for_and_never_guessed(tmp_path, encoding):
+    for wrong in (None, "klingon"):
+        with pytest.raises(co.DataError, match=f"not text in .*'{encoding}'"):
+            read(tmp_path, GERMAN.encode(encoding), encoding=wrong)
+    assert read(tmp_path, GERMAN.encode(encoding), encoding=encoding).to_dict("list") == EXPECTED
 
 
 def test_a_space_in_the_only_column_name_separates_nothing(tmp_path):
@@ -192,11 +194,3 @@ def test_a_row_of_data_is_no_title_footnote_unit_or_total(tmp_path, text):
 def test_minus_beside_plus_is_a_category(tmp_path):
     table = read(tmp_path, "a,approved\n1,+\n-,-\n3,+\n")
     assert table["approved"].tolist() == ["+", "-", "+"] and table["a"].isna().tolist() == [False, True, False]
-
-
-@pytest.mark.parametrize("rows", [3, 60, 600])
-def test_valid_utf8_is_never_read_as_a_windows_encoding(tmp_path, rows):
-    values = np.random.default_rng(0).normal(size=(rows, 3)).round(3)
-    lines = [",".join(map(str, row)).replace("-", "−") + ",yes" for row in values]
-    table = read(tmp_path, "\n".join(["size,income,delta,garden", *lines]))
-    np.testing.assert_array_equal(table.iloc[:, :3], values)

@@ -1,7 +1,6 @@
 """Table 2 and Figure 2 of the choquistic paper."""
 
 import math
-import numbers
 from collections.abc import Iterable
 from functools import partial
 from os import PathLike
@@ -13,13 +12,13 @@ import pandas as pd
 
 from choquet_opt import datasets
 from choquet_opt.capacity import Capacity
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.errors import DataError
-from choquet_opt.study.arguments import require_positive, require_seed
 from choquet_opt.study.reproduce import plots
 from choquet_opt.study.reproduce.choquistic_protocol import ALPHA, half_split
+from choquet_opt.study.reproduce.common import chosen
 from choquet_opt.study.reproduce.jobs import Jobs
 from choquet_opt.study.reproduce.reproduction import ERROR, Plot, Reproduction, Table, mean_and_error
-from choquet_opt.study.reproduce.settings import chosen, facts
 from choquet_opt.tables import read_table
 
 SPLITS = 100
@@ -83,8 +82,8 @@ def reproduce_choquistic(
         out: A folder that keeps each split as it ends. Calling again makes only those that it lacks.
         workers: Processes. By default one for each core, up to 8.
     """
-    require_positive(numbers.Integral, splits=splits or 0, workers=workers)
-    require_seed(seed)
+    require_count("splits", splits)
+    require_count("seed", seed, 0)
     caveats = ["The paper's seven CYD data sets are not public, so their rows cannot be rerun."]
     names = chosen(only, CASES)
     if data is None and "dbs" in names:
@@ -100,7 +99,7 @@ def reproduce_choquistic(
 
     arrays = {name: (X.to_numpy(float), y.to_numpy(int)) for name, (X, y) in tables.items()}
     work = {(name, i): partial(half_split, *arrays[name], int(seed), i) for i in range(splits) for name in names}
-    with Jobs(None if out is None else Path(out) / "choquistic", workers, progress) as jobs:
+    with Jobs(out, "choquistic", workers, progress) as jobs:
         answers = jobs.run("choquistic splits", work)
 
     by_case = {name: found for name in names if (found := [a for (n, _), a in answers.items() if n == name])}
@@ -144,8 +143,7 @@ def reproduce_choquistic(
         caveats=caveats,
         choices=_CHOICES,
         failures=jobs.failures,
-        cpu_seconds=jobs.cpu_seconds,
-        facts=facts(splits=splits, seed=seed),
+        facts={"splits": splits, "seed": seed, **jobs.facts},
     )
 
 

@@ -1,10 +1,20 @@
-"""What both protocols use: random splits, scaling by the training rows, and plain logistic regression."""
+"""What both experiments use: a choice of data sets, random splits, scaling, and plain logistic regression."""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 
 from choquet_opt.core.arrays import Indices, Matrix
+from choquet_opt.core.errors import DataError
+
+
+def chosen(only: Iterable[str] | str | None, known: Collection[str]) -> list[str]:
+    """The names in `only`, or all that are known, in the paper's order."""
+    wanted = {name.lower() for name in ([only] if isinstance(only, str) else only or known)}
+    if unknown := wanted - set(known):
+        raise DataError(f"there is no data set {min(unknown)!r} in this experiment. Choose from: {', '.join(known)}.")
+    return [name for name in known if name in wanted]
 
 
 def split(rows: int, shares: tuple[float, ...], seed: int, number: int) -> list[Indices]:

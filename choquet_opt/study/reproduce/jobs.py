@@ -7,17 +7,15 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import metadata
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 from choquet_opt.core.errors import ChoquetOptError, FitWarning
 from choquet_opt.study.environment import code_digest, environment
-from choquet_opt.study.executors import Local, usable_cores
+from choquet_opt.study.executors import MOST_WORKERS, Local, tracked, usable_cores
 from choquet_opt.study.fingerprint import fingerprint
-from choquet_opt.study.progress import progress_bar
 from choquet_opt.study.store import Record, Store
 from choquet_opt.study.worker import SETUP_SECONDS, Stopwatch
-
-_MOST_WORKERS = 8
 
 
 def versions() -> dict[str, str]:
@@ -30,14 +28,18 @@ class Jobs:
     Its key holds its arguments, the libraries' versions and the source that it runs, so no stale answer is reused.
     """
 
-    def __init__(self, folder: str | PathLike[str] | None, workers: int | None, progress: bool) -> None:
-        self.cpu_seconds = 0.0
+    def __init__(self, out: str | PathLike[str] | None, name: str, workers: int | None, progress: bool) -> None:
         self.failures: list[str] = []
-        self._progress = progress
-        self._store = None if folder is None else Store(folder)
+        self._cpu_seconds, self._progress = 0.0, progress
+        self._executor = Local(min(MOST_WORKERS, usable_cores()) if workers is None else workers, 1, None)
+        self._store = None if out is None else Store(Path(out) / name)
         if self._store:
             self._store.make_folder()
-        self._executor = Local(workers or min(_MOST_WORKERS, usable_cores()), threads=1, memory_limit=None)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        software = ", ".join(f"{name} {version}" for name, version in versions().items())
+        return environment()["hardware"] | {"versions": software, "CPU seconds": round(self._cpu_seconds)}
 
     def run(
         self, activity: str, jobs: Mapping[tuple[Any, ...], partial[Any]], time_limit: float = 0.0
@@ -48,19 +50,18 @@ class Jobs:
         records = self._store.read_runs() if self._store else {}
         missing = [label for label in jobs if keys[label] not in records]
         pickled = ((label, pickle.dumps(partial(_work, jobs[label], time_limit))) for label in missing)
-        with progress_bar(self._progress, activity, len(jobs), len(jobs) - len(missing)) as advance:
-            for label, outcome in self._executor.run(pickled):
-                if outcome.kind == "done":
-                    records[keys[label]] = record = {"key": keys[label], "job": label, **outcome.value}
-                    if self._store:
-                        self._store.append(record)
-                else:
-                    self.failures.append(f"{' / '.join(map(str, label))}: {outcome.reason}")
-                advance()
+        ending = tracked(self._executor.run(pickled), self._progress, activity, len(jobs), len(jobs) - len(missing))
+        for label, outcome in ending:
+            if outcome.kind != "done":
+                self.failures.append(f"{' / '.join(map(str, label))}: {outcome.reason}")
+                continue
+            records[keys[label]] = record = {"key": keys[label], "job": label, **outcome.value}
+            if self._store:
+                self._store.append(record)
         done = {label: records[key] for label, key in keys.items() if key in records}
         if jobs and not done:
             raise ChoquetOptError(f"every job of {activity!r} failed. One was {self.failures[-1]}")
-        self.cpu_seconds += sum(record["cpu_seconds"] for record in done.values())
+        self._cpu_seconds += sum(record["cpu_seconds"] for record in done.values())
         return {label: record["answer"] for label, record in done.items()}
 
     def __enter__(self) -> Self:

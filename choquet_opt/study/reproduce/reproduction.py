@@ -1,7 +1,5 @@
 """What a reproduction gives back, as text, files and a page."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -67,7 +65,6 @@ class Reproduction:
     choices: list[str]
     """What the paper leaves open, and what is done here."""
     failures: list[str]
-    cpu_seconds: float
     facts: dict[str, Any]
 
     @property
@@ -110,5 +107,5 @@ def write(reproductions: Iterable[Reproduction], folder: str | PathLike[str]) ->
         page.section(f"{reproduction.title}: what the paper leaves open")
         for choice in reproduction.choices:
             page.text(choice)
-        page.facts(reproduction.facts | {"CPU seconds": round(reproduction.cpu_seconds)})
+        page.facts(reproduction.facts)
     return page.save(Path(folder) / f"{'-and-'.join(each.name for each in reproductions)}.html")

@@ -1,22 +1,20 @@
 """Tables 2 to 6 of the signomial paper."""
 
 import math
-import numbers
 from collections.abc import Iterable
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from choquet_opt import datasets
-from choquet_opt.study.arguments import require_positive, require_seed
+from choquet_opt.core.arguments import require_count, require_positive
 from choquet_opt.study.reproduce import signomial_protocol as protocol
+from choquet_opt.study.reproduce.common import chosen
 from choquet_opt.study.reproduce.jobs import Jobs
 from choquet_opt.study.reproduce.reproduction import Reproduction
-from choquet_opt.study.reproduce.settings import chosen, facts
 from choquet_opt.study.reproduce.signomial_tables import LABELS, MIP, SEARCH, summarise
 
 RUNS = 5
@@ -59,16 +57,16 @@ def reproduce_signomial(
         out: A folder that keeps each fit as it ends. Calling again makes only those that it lacks.
         workers: Processes. By default one for each core, up to 8.
     """
-    require_positive(numbers.Integral, runs=runs or 0, workers=workers)
-    require_positive(numbers.Real, mip_seconds=mip_seconds or 0)
-    require_seed(seed)
+    require_count("runs", runs)
+    require_positive("mip_seconds", mip_seconds)
+    require_count("seed", seed, 0)
     tables = {name: datasets.load(name) for name in chosen(only, LABELS)}
     splits = {
         (name, number): protocol.Run.of(data.X.to_numpy(float), data.y.to_numpy(int), int(seed), number)
         for number in range(runs)
         for name, data in tables.items()
     }
-    with Jobs(None if out is None else Path(out) / "signomial", workers, progress) as jobs:
+    with Jobs(out, "signomial", workers, progress) as jobs:
         fits = _fit_all(jobs, splits, float(mip_seconds))
 
     caveats = ["The paper gives no standard errors. With five runs of its own, they are probably like ours."]
@@ -90,8 +88,7 @@ def reproduce_signomial(
         caveats=caveats,
         choices=_CHOICES,
         failures=jobs.failures,
-        cpu_seconds=jobs.cpu_seconds,
-        facts=facts(runs=runs, mip_seconds=mip_seconds, seed=seed),
+        facts={"runs": runs, "mip_seconds": mip_seconds, "seed": seed, **jobs.facts},
     )
 
 
