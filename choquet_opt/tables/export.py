@@ -1,6 +1,9 @@
 """Tables as CSV, Markdown and LaTeX, with every name and message kept as text."""
 
+import csv
+import io
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +19,17 @@ _FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)(\s*[=+\-@]|[\t\r])")  # but not a p
 def to_csv(table: pd.DataFrame) -> str:
     """Numbers in full. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
-    def inert(value: Any) -> Any:
-        return "'" + value if isinstance(value, str) and _FORMULA.match(value) else value
+    def inert(cells: Any) -> list[Any]:
+        return ["'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells]
 
-    table = _flat(table).rename(columns=inert)
-    for place, kind in enumerate(table.dtypes):
-        if kind.kind == "O":
-            table.isetitem(place, pd.Series(map(inert, table.iloc[:, place]), table.index, dtype=object))
-    return table.to_csv(index=False, lineterminator="\n")
+    table, text = _flat(table), io.StringIO()
+    columns = []
+    for _, values in table.items():
+        cells = values.astype(object).where(values.notna(), None).tolist()
+        columns.append(inert(cells) if values.dtype.kind == "O" else cells)
+    rows = chain([inert(table.columns)], zip(*columns, strict=True))
+    csv.writer(text, lineterminator="\n").writerows(rows)  # pandas is slower
+    return text.getvalue()
 
 
 def to_markdown(table: pd.DataFrame, digits: int = 4) -> str:

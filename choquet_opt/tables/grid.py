@@ -24,7 +24,8 @@ class Grid:
             if any(cells):
                 lines.append(line)
                 self._texts.append("\n".join(cells))
-                kinds.append(patterns.setdefault(bytes(map(bool, cells)), len(patterns)))
+                pattern = b"\1" * len(cells) if all(cells) else bytes(map(bool, cells))
+                kinds.append(patterns.setdefault(pattern, len(patterns)))
         self._patterns, self._kinds = list(patterns), np.array(kinds, dtype=int)
         self.lines = np.array(lines, dtype=int)
         self.widths = np.array([len(pattern) for pattern in patterns], dtype=int)[self._kinds]

@@ -30,7 +30,7 @@ _NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 _DIGITS = re.compile(r"-?[0-9]+")
 _DECORATED = re.compile(r"[-+−(]?\s*[$€£¥]?\s*[-+−]?\d[\d.,\s]*[%$€£¥]?\)?-?")
 _AS_PYTHON = {
-    mark: str.maketrans({mark: ".", "−": "-", **dict.fromkeys(group + _GROUP_MARKS)})
+    mark: str.maketrans({mark: ".", "−": "-", "\n": " ", **dict.fromkeys(group + _GROUP_MARKS)})
     for mark, group in ((".", ","), (",", "."))
 }
 
@@ -89,7 +89,9 @@ class Cells:
         if (is_word := ~is_number & ~self._shapes.isin(gaps)).any():
             return self._categories(is_number, is_word, kept, decimal, is_declared=levels is not None)
         numbers = np.full(len(written), np.nan)
-        numbers[written] = _split(self.text.translate(_AS_PYTHON[decimal]))[written]
+        if written.any():
+            text = self.text if written.all() else "\n".join(self.split()[written])
+            numbers[written] = np.loadtxt([text.translate(_AS_PYTHON[decimal])])
         if self.stored.any():
             numbers[self.stored] = self.split()[self.stored]
         is_whole = (numbers == np.rint(numbers)).all()
