@@ -41,14 +41,18 @@ def test_expert_rules_hold_and_cost_something():
 def test_groups_get_nearly_equal_utility():
     X, y = scaled("lev")
     groups = X.iloc[:, 1].to_numpy() > 0.5
-    utility = load("choquistic/cvar_parity.py")["build"](X, y, groups=groups).solve()["mu"].choquet(X)
+    utility = (
+        load("choquistic/cvar_parity.py")["build"](X, y, groups=np.where(groups, "f", "m")).solve()["mu"].choquet(X)
+    )
     assert abs(utility[groups].mean() - utility[~groups].mean()) == pytest.approx(0.1, abs=1e-5)
 
 
 def test_budgets_hold():
     X, y = scaled("bupa", 1, 10)
     assert load("sc0/term_budget.py")["build"](X, y, exponents=co.ExponentSet(T=2)).solve()["f"].n_terms == 2
-    in_use = load("sc0/feature_budget.py")["build"](X, y, features=2).solve()["f"].exponents.any(axis=0)
+    in_use = (
+        load("sc0/feature_budget.py")["build"](X, y, features=2, exclusive=[2, 3]).solve()["f"].exponents.any(axis=0)
+    )
     assert 1 <= in_use.sum() <= 2
     assert not (in_use[2] and in_use[3])
 

@@ -10,6 +10,7 @@ from typing import Any
 from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.columns import as_text
 from choquet_opt.estimators.tables import listed
+from choquet_opt.tables.values import folded
 
 
 def matches(wanted: str, names: Iterable[str]) -> list[str]:
@@ -65,4 +66,4 @@ def _key(name: str) -> str:
 
 
 def _value(text: str) -> Any:
-    return float(text) if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", text) else " ".join(text.casefold().split())
+    return float(text) if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", text) else " ".join(folded(text).split())

@@ -111,9 +111,13 @@ def suit_target(data: Training, is_classifier: bool, model: str) -> None:
         )
     elif y.dtype.kind == "f" and not (y % 1).any():
         data.y = y.astype(np.int64)
-    if is_classifier and data.classes is None and (alone := ~data.y.duplicated(keep=False)).any():
-        label = as_text(data.y[alone].iloc[0])
-        data.notes.append(f"the class {label!r} has just one row, {place(alone)}; check its spelling")
+    if is_classifier and data.classes is None:
+        _note_lone_value(data.y, data.notes)
+
+
+def _note_lone_value(values: pd.Series, notes: list[str]) -> None:
+    if (alone := ~values.duplicated(keep=False) & values.notna()).any():
+        notes.append(f"{values.name!r} is {as_text(values[alone].iloc[0])!r} only {place(alone)}; check its spelling")
 
 
 def _per_row(roles: Fit, every: list[str]) -> dict[str, str]:
@@ -178,6 +182,7 @@ def _checked(values: pd.Series, is_declared: bool, is_first: bool, notes: list[s
         raise DataError(f"{str(error).rstrip('.')}. {_COLUMN_CURES}") from None
     if column.kind == "unordered" and not is_declared:
         notes.append(f"column {values.name!r} is used as categories without an order: {listed(column.levels, 5)}")
+        _note_lone_value(values, notes)
     return values.astype("category") if column.kind == "unordered" else values
 
 

@@ -1,6 +1,7 @@
 """Cells of text as numbers, gaps and categories."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -43,6 +44,11 @@ class ColumnError(DataError):
 
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
+
+
+def folded(cell: str) -> str:
+    """The same for spellings that differ only in letter case, or in how an accent is stored."""
+    return unicodedata.normalize("NFC", cell.casefold())
 
 
 def looks_numeric(cell: str) -> bool:
@@ -118,10 +124,10 @@ class Cells:
             error = ColumnError(f"column {self.name!r} holds {words[0]!r} on line {self.lines[is_word][0]}, {fault}")
             error.column = self.name
             raise error
-        # Spellings that differ only in letter case are one category, under the commonest of them.
+        # Each category takes its commonest spelling.
         cells = column[is_word | is_number].value_counts().index
-        commonest = {cell.casefold(): cell for cell in reversed(cells)}
-        texts = column.map({cell: cell if cell in kept else commonest[cell.casefold()] for cell in cells})
+        commonest = {folded(cell): cell for cell in reversed(cells)}
+        texts = column.map({cell: cell if cell in kept else commonest[folded(cell)] for cell in cells})
         return texts.astype("category") if 0 < numbers <= MOST_LEVELS and len(words) <= MOST_LEVELS else texts
 
 

@@ -87,7 +87,7 @@ def cases() -> dict[str, Case]:
             _smooth([1], _curve(Logistic(), [[1]], weights=0, rows=[[1]]), [[0]], -inf, log(2)), 0, [0], [-2]
         ),
         "knapsack": Case(
-            of([-10, -13, -7], [[4, 6, 3]], row_upper=9, lower=0, upper=1, integer=True, constant=100), 80, [0, 1, 1]
+            of([-10, -13, -7], [[4, 6, 3]], row_upper=9, lower=0, upper=1, integer=True, constant=-100), -120, [0, 1, 1]
         ),
         "general integers": Case(
             of([1, 1, -1], np.diag([2, 2, 2]), [-7, 1, -inf], [inf, inf, 9], integer=[True, False, True]),

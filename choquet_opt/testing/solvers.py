@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
@@ -20,11 +21,6 @@ from choquet_opt.testing.report import require, run_checks
 def check_solver(solver: Solver | str) -> list[str]:
     """Runs every check that the solver's capabilities call for, and returns their names. It takes about a second."""
     solver = get(solver)
-    return run_checks(f"solver {solver.name!r}", solver_checks(solver))
-
-
-def solver_checks(solver: Solver) -> dict[str, Callable[[], object]]:
-    """The checks by name, for a test runner that wants them one at a time."""
     checks: dict[str, Callable[[], object]] = {
         name: partial(_check_case, solver, case)
         for name, case in cases().items()
@@ -36,7 +32,9 @@ def solver_checks(solver: Solver) -> dict[str, Callable[[], object]]:
     if solver.capabilities.integers:
         checks["integer starts"] = partial(_check_starts, solver, True)
         checks["deadline in branching"] = partial(_check_branching, solver)
-    return checks
+    if solver.capabilities.fixed_duals:
+        checks["duals under integers"] = partial(_check_fixed_duals, solver)
+    return run_checks(f"solver {solver.name!r}", checks)
 
 
 def _needs(program: Program) -> Needs:
@@ -51,6 +49,7 @@ def _check_case(solver: Solver, case: Case, start: Start | None = None) -> Solut
     program, tol = case.program, solver.capabilities.tolerance
     settings, before = Settings(tol), _numbers(program)
     solution = solver.solve(program, settings, start)
+    require(isinstance(solution, Solution), f"it returned a {type(solution).__name__}, not a co.Solution")
     require(np.array_equal(before, _numbers(program)), "it changed the program that it was given")
     if isinstance(case.answer, Status):
         require(solution.status == case.answer, f"status is {solution.status}, not {case.answer}")
@@ -58,28 +57,47 @@ def _check_case(solver: Solver, case: Case, start: Start | None = None) -> Solut
     x = solution.x
     if solution.status not in (Status.OPTIMAL, Status.CONVERGED) or x is None:
         raise AssertionError(f"status is {solution.status}, with{'out' * (x is None)} a point: {solution.message}")
-    require(np.shape(x) == program.cost.shape, f"x has shape {np.shape(x)}, not {program.cost.shape}")
+    require(
+        isinstance(x, np.ndarray) and x.shape == program.cost.shape, "x is not an array with an entry for each column"
+    )
     room = max(1e-6, tol) * max(1.0, abs(case.answer))
-    inside = np.clip(np.where(program.integer, np.round(x), x), program.lower, program.upper)
-    require(np.allclose(x, inside, rtol=0, atol=room), f"x = {x} breaks a bound or is not integral")
-    require(violation(program, x) <= max(1e-6, tol), f"x = {x} breaks a row")
+    _check_point(program, x, max(1e-6, tol))
     require(abs(program.objective(x) - case.answer) <= room, f"objective is {program.objective(x)}, not {case.answer}")
     close = partial(np.allclose, rtol=0, atol=3 * room**0.5 if program.curves else 10 * room)
     require(case.x is None or close(x, case.x), f"x is {x}, not {case.x}")
     if program.integer.any():
         require(solution.bound <= case.answer + room, f"bound {solution.bound} is above the optimum {case.answer}")
+        proved = solution.status != Status.OPTIMAL or solution.bound >= case.answer - 2 * room
+        require(proved, f"it claims optimal with the bound {solution.bound}, below the optimum {case.answer}")
     elif solver.capabilities.duals:
         duals: Any = solution.duals
-        require(np.shape(duals) == program.row_lower.shape, f"duals are {duals}, not one number for each row")
+        require(
+            isinstance(duals, np.ndarray) and duals.shape == program.row_lower.shape,
+            "duals are not an array with an entry for each row",
+        )
         require(case.duals is None or close(duals, case.duals), f"duals are {duals}, not {case.duals}")
         final = checked(solver, program, settings, solution)
         require(final.status == Status.OPTIMAL, f"its duals do not prove its point optimal: {final.message}")
     return solution
 
 
+def _check_point(program: Program, x: np.ndarray, tol: float) -> None:
+    inside = np.clip(np.where(program.integer, np.round(x), x), program.lower, program.upper)
+    require(np.allclose(x, inside, rtol=tol, atol=tol), f"x = {x} breaks a bound or is not integral")
+    require(violation(program, x) <= tol, f"x = {x} breaks a row")
+
+
 def _numbers(program: Program) -> np.ndarray:
-    sides = (program.row_lower, program.row_upper, program.lower, program.upper)
-    return np.concatenate([program.cost, program.rows.toarray().ravel(), *sides])
+    parts: list[Any] = [program.cost, program.rows, program.row_lower, program.row_upper, program.lower, program.upper]
+    parts += [part for curve in program.curves for part in (curve.matrix, curve.offset, curve.weights)]
+    return np.concatenate([np.ravel(part.toarray() if sparse.issparse(part) else part) for part in parts])
+
+
+def _check_fixed_duals(solver: Solver) -> None:
+    """The switch z is on, so x = 2 meets the first row at 3 a unit, and the second is slack."""
+    program = Program.of([3, 1], [[1, 0], [-1, 5]], [2, 0], lower=0, upper=[np.inf, 1], integer=[False, True])
+    duals = solver.solve(program, Settings(solver.capabilities.tolerance, priced=True)).duals
+    require(duals is not None and np.allclose(duals, [3, 0], atol=1e-3), f"duals are {duals}, not [3, 0]")
 
 
 def _check_starts(solver: Solver, integer: bool) -> None:
@@ -121,5 +139,7 @@ def _check_branching(solver: Solver) -> None:
     solution = solver.solve(program, Settings(solver.capabilities.tolerance, deadline))
     require(deadline.elapsed <= 1.2, f"given 0.2 s, it took {deadline.elapsed:.1f} s")
     require(solution.bound <= 1e-6, f"bound {solution.bound} is above the optimum 0")
+    if solution.x is not None:
+        _check_point(program, solution.x, 1e-5)
     solved = solution.x is not None and program.objective(solution.x) <= 1e-6
     require(solved or solution.status in (Status.LIMIT, Status.CONVERGED), f"status is {solution.status}, not limit")

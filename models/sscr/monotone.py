@@ -1,14 +1,14 @@
-"""A signomial that rises in the chosen features at up to `points` of the rows. The new rows reach pricing."""
+"""A signomial that rises in the features `rising`, at up to `points` of the rows and not between them."""
 
 import numpy as np
 
 import choquet_opt as co
 
 
-def build(X, y, *, rising=(0, 1), points=100, **parameters):
+def build(X, y, *, rising, points=100, **parameters):
     model = co.sscr(X, y, **parameters)
     grid = np.asarray(X)[:: max(1, -(-len(X) // points))]
-    return model.add(rising=[model["f"].derivative(feature, grid) >= 0 for feature in rising])
+    return model.add(rising=[model["f"].derivative(feature, grid) >= 0 for feature in np.ravel(rising).tolist()])
 
 
 if __name__ == "__main__":

@@ -111,6 +111,14 @@ def test_a_models_own_levels_are_read_as_they_are(run, levels):
     assert run(PREDICT).csv["prediction"].to_numpy() == pytest.approx(model.predict(X))
 
 
+def test_an_accent_is_one_however_it_is_stored_and_a_lone_level_is_noted(run, loans):
+    ratings = ["bas.", "e\u0301leve\u0301", *loans["rating"].replace({"high": "élevé"})[2:]]
+    loans.assign(rating=ratings).to_csv("new.csv", index=False)
+    assert "'rating' is 'bas.' only on line 2;" in run(f"fit choquistic new.csv -t outcome {QUICK}").err
+    loans.assign(rating=ratings)[1:2].to_csv("new.csv", index=False)
+    assert len(run(PREDICT).csv) == 1
+
+
 def test_a_level_that_an_option_lists_is_no_gap(run, loans):
     loans.replace({"low": "NA", "bad": "-"}).to_csv("new.csv", index=False)
     found = run(f"fit choquistic new.csv -t outcome --classes=-,good --direction rating=NA,medium,high {QUICK} --json")

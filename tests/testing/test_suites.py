@@ -11,17 +11,32 @@ from choquet_opt.core.term_data import TermData
 from choquet_opt.testing import check_pricer, check_solver
 
 
-class FlippedDuals:
-    name, capabilities = "flipped", Capabilities()
+class Spoiled:
+    """HiGHS, with some fields of its answer changed."""
+
+    name = "spoiled"
+
+    def __init__(self, change, **capabilities):
+        self.change, self.capabilities = change, Capabilities(integers=True, **capabilities)
 
     def solve(self, program, settings, start=None):
         solution = solvers.get("highs").solve(program, settings)
-        return solution if solution.duals is None else replace(solution, duals=np.abs(solution.duals))
+        return solution if solution.x is None else replace(solution, **self.change(solution, program))
 
 
-def test_a_wrong_dual_sign_is_caught():
-    with pytest.raises(AssertionError, match=r"upper sides: duals are .*, not \[-1, -1\]"):
-        check_solver(FlippedDuals())
+@pytest.mark.parametrize(
+    ("solver", "fault"),
+    [
+        (Spoiled(lambda s, _: {"duals": s.duals if s.duals is None else abs(s.duals)}), r"upper sides: duals are .*-1"),
+        (Spoiled(lambda s, program: {"bound": s.bound - program.constant}), "knapsack: bound -20.* is above"),
+        (Spoiled(lambda s, _: {"bound": -np.inf}), "claims optimal with the bound -inf"),
+        (Spoiled(lambda s, _: {"x": s.x + 0.5 * (s.status == "limit")}), "branching: x = "),
+        (Spoiled(lambda s, _: {}, fixed_duals=True), "under integers: duals are None"),
+    ],
+)
+def test_a_faulty_solver_is_caught(solver, fault):
+    with pytest.raises(AssertionError, match=fault):
+        check_solver(solver)
 
 
 class Digits(TermFamily):
@@ -44,6 +59,7 @@ class Fixed:
         self.term, self.bound = term, bound
 
     def price(self, problem, deadline, rng):
+        problem.weights[:] += self.term == 0
         return Priced(np.array([[self.term]]), self.bound)
 
 
@@ -56,7 +72,8 @@ def test_a_sound_pricer_passes():
 
 
 @pytest.mark.parametrize(
-    ("term", "bound", "fault"), [(3, 7.9, "below a term's price"), (11, np.inf, "not in the family")]
+    ("term", "bound", "fault"),
+    [(3, 7.9, "below a term's price"), (11, np.inf, "not in the family"), (0, 8, "changed the problem")],
 )
 def test_a_faulty_pricer_is_caught(term, bound, fault):
     with pytest.raises(AssertionError, match=fault):
