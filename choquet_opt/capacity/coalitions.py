@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.errors import SizeError
 
 Members: TypeAlias = NDArray[np.bool_]
@@ -42,6 +42,11 @@ def require_named(count: int) -> None:
             f"Naming so many coalitions needs about {gigabytes(80 * count)}; the limit is {MAX_NAMED:,} of them. "
             "Ask for single coalitions, as in mu([0, 1]) or mu.interaction(0, 1)."
         )
+
+
+def keys_of(words: Words) -> Matrix:
+    """One sortable key for each row of words. A subset sorts before its supersets, so the full coalition is last."""
+    return words[:, 0] if words.shape[1] == 1 else np.ascontiguousarray(words).view(f"V{8 * words.shape[1]}")[:, 0]
 
 
 def blocks(count: int, cost: int, budget: int = 2**17) -> Iterator[slice]:
@@ -185,15 +190,26 @@ def least_above(values: Vector) -> Vector:
 
 
 def sparse_zeta(masks: Indices, masses: Vector, m: int) -> Vector:
-    """`zeta` of a few masses. Containment splits over the low and the high bits, so it is two matrix products."""
+    """`zeta` of a few masses."""
+    return np.matmul(*zeta_factors(masks, masses, m)).ravel()
+
+
+def zeta_factors(masks: Indices, masses: Vector, m: int) -> tuple[Matrix, Matrix]:
+    """Two thin matrices whose product is `zeta`, by high bits and low bits, as containment splits over the two.
+
+    Each pattern of low bits needs a row of the second, except those that occur with no high bit, which share one.
+    """
     half = m // 2
-    lows, low = np.unique(masks & ((1 << half) - 1), return_inverse=True)
-    highs, high = np.unique(masks >> half, return_inverse=True)
+    high, low = masks >> half, masks & ((1 << half) - 1)
+    highs, high_place = np.unique(high, return_inverse=True)
+    lows, low_place = np.unique(low, return_inverse=True)
     grid = np.zeros((len(highs), len(lows)))
-    np.add.at(grid, (high, low), masses)
+    np.add.at(grid, (high_place, low_place), masses)
     in_high = np.arange(1 << (m - half))[:, None] & highs == highs
     in_low = np.arange(1 << half) & lows[:, None] == lows[:, None]
-    return ((in_high @ grid) @ in_low).ravel()
+    mixed = grid[highs > 0].any(axis=0)
+    left = np.column_stack([in_high @ grid[:, mixed], np.ones(len(in_high))])
+    return left, np.vstack([in_low[mixed], grid[:, ~mixed].sum(axis=0) @ in_low[~mixed]])
 
 
 def differences(table: Vector, coalition: Iterable[int]) -> Vector:

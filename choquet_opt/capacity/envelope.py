@@ -13,6 +13,8 @@ from choquet_opt.capacity.table import Table
 from choquet_opt.core.arrays import Indices, Vector
 
 MAX_EXACT_CRITERIA = 20
+WORDS_AT_ONCE = 128
+"""The stretch of the list that all queries search before any goes further, so that it stays in cache."""
 
 
 class Envelope(Form):
@@ -44,7 +46,9 @@ class Envelope(Form):
         if self._exact:
             return self._exact.values(members)
         inside, around = self._searches
-        return (self._values[::-1][inside(members)] + self._values[around(~members)]) / 2
+        _, first, places = np.unique(sets.keys_of(sets.words_of(members)), return_index=True, return_inverse=True)
+        members = members[first]
+        return (self._values[::-1][inside(members)] + self._values[around(~members)])[places] / 2
 
     def table(self) -> Vector:
         sets.require_table(self.m, "Listing the values", "Ask for single coalitions, as in mu([0, 1]).")
@@ -99,13 +103,17 @@ class _FirstInside:
             self._tables.append(table)
 
     def __call__(self, members: sets.Members) -> Indices:
-        keys = np.packbits(members, axis=1, bitorder="little")
-        found = np.empty(len(members), dtype=np.int64)
-        for rows in sets.blocks(len(members), self._tables[0].shape[1], 2**15):
-            inside = self._tables[0][keys[rows, 0]]
-            for table, key in zip(self._tables[1:], keys[rows, 1:].T, strict=True):
-                inside &= table[key]
-            place = (inside != 0).argmax(axis=1)
-            word = inside[np.arange(len(place)), place]
-            found[rows] = 64 * place + np.bitwise_count(~word & (word - np.uint64(1)))
+        keys = np.packbits(members, axis=1, bitorder="little").T
+        found = np.full(len(members), -1)
+        for first in range(0, self._tables[0].shape[1], WORDS_AT_ONCE):
+            waiting = np.flatnonzero(found < 0)
+            tables = [np.ascontiguousarray(table[:, first : first + WORDS_AT_ONCE]) for table in self._tables]
+            for block in sets.blocks(len(waiting), tables[0].shape[1], 2**15):
+                rows = waiting[block]
+                inside = tables[0].take(keys[0, rows], axis=0)
+                for table, key in zip(tables[1:], keys[1:, rows], strict=True):
+                    inside &= table.take(key, axis=0)
+                place = (inside != 0).argmax(axis=1)
+                word = inside[np.arange(len(place)), place]
+                found[rows] = np.where(word, 64 * (first + place) + np.bitwise_count(~word & (word - np.uint64(1))), -1)
         return found

@@ -11,6 +11,7 @@ from choquet_opt.capacity import coalitions as sets, indices
 from choquet_opt.capacity.capacity import Capacity
 from choquet_opt.capacity.masses import minima
 from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import SizeError
 from choquet_opt.core.family import Functional
 
@@ -63,13 +64,12 @@ class CapacityFunctional(Functional):
         is_max = 1.0 * (first > second)
         return (singles[:, first] + singles[:, second]) * is_max + pairs * (1 - 2 * is_max)
 
-    def pair_scores(self, multipliers: Vector) -> Vector:
-        """The weighted coefficient of the mass of {i, j} at [i, j] for i ≤ j, in an m by m array."""
+    def add_pair_scores(self, scores: Matrix, multipliers: Vector, deadline: Deadline) -> None:
+        """Adds the weighted coefficient of the mass of {i, j} at [i, j], for i ≤ j."""
         subsets = sets.all_subsets(self.m, [1, 2])
-        parts = [multipliers @ self.on_masses(subsets[part]) for part in sets.blocks(len(subsets), self.m, 2**22)]
-        scores = np.zeros((self.m, self.m))
-        scores[subsets[:, 0], subsets.max(axis=1)] = np.concatenate(parts)
-        return scores
+        for part in sets.blocks(len(subsets), self.m, 2**22):
+            deadline.check()
+            scores[subsets[part, 0], subsets[part].max(axis=1)] += multipliers @ self.on_masses(subsets[part])
 
     def _require_room(self, entries: float) -> None:
         if entries > MAX_ENTRIES:
@@ -106,15 +106,14 @@ class ChoquetAt(CapacityFunctional):
         order, drops = sets.chains(self.points)
         return ValueRows.of(sets.chain_words(order), drops)
 
-    def pair_scores(self, multipliers: Vector) -> Vector:
+    def add_pair_scores(self, scores: Matrix, multipliers: Vector, deadline: Deadline) -> None:
         used = np.flatnonzero(multipliers)
-        scores = np.zeros((self.m, self.m))
         for rows in sets.blocks(len(used), self.m):
+            deadline.check()
             columns, weights = np.ascontiguousarray(self.points[used[rows]].T), multipliers[used[rows]]
             least = np.empty_like(columns)
             for i, column in enumerate(columns):
                 scores[i, i:] += np.minimum(columns[i:], column, out=least[i:]) @ weights
-        return scores
 
 
 class Total(ChoquetAt):

@@ -104,6 +104,10 @@ class Masses(Form):
 
     def derivative(self, coalition: tuple[int, ...]) -> tuple[Indices, Vector]:
         """The neighbours of S, which share a mass with it, and Δ_S v(A) for each mask A over them."""
+        neighbours, left, right = self._derivative_factors(coalition)
+        return neighbours, (left @ right).ravel()
+
+    def _derivative_factors(self, coalition: tuple[int, ...]) -> tuple[Indices, Matrix, Matrix]:
         rest, masses = self._around(coalition)
         neighbours = np.unique(rest[rest >= 0])
         sets.require_table(
@@ -112,7 +116,7 @@ class Masses(Form):
             "Use a 2-additive capacity, whose check has a closed form.",
         )
         masks = sets.masks_of(np.where(rest >= 0, np.searchsorted(neighbours, rest), -1))
-        return neighbours, sets.sparse_zeta(masks, masses, len(neighbours))
+        return neighbours, *sets.zeta_factors(masks, masses, len(neighbours))
 
     def _around(self, coalition: tuple[int, ...]) -> tuple[Indices, Vector]:
         """T ∖ S, with gaps, and m(T), for each T ⊇ S."""
@@ -132,7 +136,8 @@ class Masses(Form):
         sizes, masses = sets.sizes_of(rest), sign * masses
         if sizes.max(initial=0) <= 1 or np.all(masses[sizes > 0] >= 0):
             return float(np.where(sizes == 0, masses, np.minimum(masses, 0.0)).sum())
-        return float((sign * self.derivative(coalition)[1]).min())
+        _, left, right = self._derivative_factors(coalition)
+        return min(float((sign * left[rows] @ right).min()) for rows in sets.blocks(len(left), right.shape[1]))
 
     def shortfall(self, order: int, sign: int) -> float:
         if (order, sign) == (1, 1):

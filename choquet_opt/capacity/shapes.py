@@ -28,6 +28,7 @@ POOL = 100
 NEARLY = 2.0
 """A row is nearly violated when its slack is below this many times the worst violation."""
 NOISE = 1e-9
+_STRIDE = 251
 
 
 class CapacityShape(Shape):
@@ -97,7 +98,7 @@ class WorstRows:
             derivative = derivative if sign > 0 else -derivative
             if (worst := derivative.min()) >= -noise:
                 continue
-            masks = _spread_out(np.flatnonzero(derivative < -noise), derivative, quota)
+            masks = _spread_out(_least_below(-noise, derivative, POOL * quota), derivative, quota)
             if len(masks) < quota:
                 near = np.flatnonzero((derivative > 100 * noise) & (derivative < -NEARLY * worst))
                 masks = np.concatenate([masks, _spread_out(near, derivative, quota - len(masks))])
@@ -120,6 +121,14 @@ class WorstRows:
 def _quota(m: int, order: int) -> int:
     """Rows a round for each S: twice the masses that one row holds at k = 3, within the total."""
     return max(4, min(m * m, ROWS_PER_ROUND // math.comb(m, order)))
+
+
+def _least_below(limit: float, table: Vector, count: int) -> Indices:
+    """The entries below the limit. Of millions, a sample tells which could be among the `count` least."""
+    sample, rank = table[::_STRIDE], 2 * count // _STRIDE + 1
+    if len(sample) > 8 * rank:
+        limit = min(limit, np.nextafter(np.partition(sample, rank)[rank], np.inf))
+    return np.flatnonzero(table < limit)
 
 
 def _spread_out(masks: Indices, table: Vector, quota: int) -> Indices:

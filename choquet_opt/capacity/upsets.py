@@ -37,7 +37,7 @@ class UpSets(Basis):
             words = sets.words_of_masks(np.arange(1, 2**self.m))
         else:
             words = np.vstack([sets.words_of(np.ones((1, self.m), dtype=bool)), *(r.words for r in rows.values())])
-        self._keys = np.unique(_keys_of(words))
+        self._keys = np.unique(sets.keys_of(words))
         self.nodes: sets.Words = self._keys.view(np.uint64).reshape(len(self._keys), -1)
         self.is_complete = len(self.nodes) == 2**self.m - 1
         self._matrices = {functional: self._matrix_of(value_rows) for functional, value_rows in rows.items()}
@@ -55,7 +55,7 @@ class UpSets(Basis):
         return rows.matrix(places, len(self.nodes))
 
     def _locate(self, words: sets.Words) -> tuple[Indices, sets.Members]:
-        keys = _keys_of(words)
+        keys = sets.keys_of(words)
         places = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         return places, self._keys[places] == keys
 
@@ -83,7 +83,7 @@ class UpSets(Basis):
         """The single criteria, the minimum and the maximum."""
         members = sets.members_of_words(self.nodes, self.m).T
         terms = self.terms_of(np.vstack([members, members.all(axis=0), members.any(axis=0)]))
-        return terms[np.sort(np.unique(_keys_of(terms), return_index=True)[1])]
+        return terms[np.sort(np.unique(sets.keys_of(terms), return_index=True)[1])]
 
     def admit(self, terms: Terms) -> Terms:
         """Those that are nonempty and closed along `steps`. The finished capacity is monotone in any case."""
@@ -113,8 +113,3 @@ class UpSets(Basis):
         if self.is_complete:
             return Capacity(Table(values), self.criteria)
         return Capacity(Envelope(self.m, np.pad(self.nodes, ((1, 0), (0, 0))), values), self.criteria)
-
-
-def _keys_of(words: sets.Words) -> Any:
-    """One sortable key for each row of words. A subset sorts before its supersets, so the full coalition is last."""
-    return words[:, 0] if words.shape[1] == 1 else np.ascontiguousarray(words).view(f"V{8 * words.shape[1]}")[:, 0]

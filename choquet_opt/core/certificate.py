@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.arrays import Indices, Vector, absolute_product
 from choquet_opt.core.program import Program
 
 DUAL_TOLERANCE = 1e-8
@@ -56,17 +56,17 @@ def _charge(
     program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Indices, residual: Vector
 ) -> float:
     """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them."""
-    blocks = [(abs(program.quick_rows), np.abs(duals), np.abs(side))]
-    blocks += [(abs(c.matrix), np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
+    blocks = [(program.quick_rows, np.abs(duals), np.abs(side))]
+    blocks += [(c.matrix, np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
     size = np.abs(x)
-    extents = [matrix @ size + constant for matrix, _, constant in blocks]
+    extents = [absolute_product(matrix, size) + constant for matrix, _, constant in blocks]
     mass = sum(multipliers @ extent for (_, multipliers, _), extent in zip(blocks, extents, strict=True))
     largest = max(multipliers.max(initial=0.0) for _, multipliers, _ in blocks)
     magnitude = np.abs(program.cost)
     for (matrix, multipliers, _), extent in zip(blocks, extents, strict=True):
         # A row in large units has a small dual, and so a small error.
         noise = np.minimum(largest, (mass + 1e-100) / np.maximum(extent, 1e-100))
-        magnitude += (multipliers + _NOISE * noise) @ matrix
+        magnitude += absolute_product(matrix.T, multipliers + _NOISE * noise)
     if np.any(residual > DUAL_TOLERANCE * magnitude[columns]):
         return math.inf
     return float((residual / magnitude[columns]).max() * mass)

@@ -23,3 +23,8 @@ class Deadline:
     @property
     def expired(self) -> bool:
         return self.elapsed >= self._seconds
+
+    def check(self) -> None:
+        """Abandon the work in hand, by raising `TimeoutError`, if the time is up."""
+        if self.expired:
+            raise TimeoutError("the time limit was reached")

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity.bases import PairRays
+from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
@@ -19,14 +21,32 @@ class Pairs:
         family = problem.family
         if not isinstance(family, PairRays):
             raise UnsupportedModelError("pricer 'pairs' needs a monotone capacity with k=2. Leave `pricer` out.")
-        weighted: Any = problem.scores
-        minima = sum((f.pair_scores(multipliers) for f, multipliers in weighted), np.zeros((family.m, family.m)))
-        singles = minima.diagonal()
-        scores = minima + np.tril(singles[:, None] + singles - minima.T, -1)  # max(a, b) = a + b − min(a, b)
-        outside = family.allowed.copy()
-        outside[problem.known[:, 0], problem.known[:, 1]] = False
-        terms = np.argwhere(outside)
-        prices = problem.price(terms, scores[outside])
-        paying = np.flatnonzero(prices > problem.threshold)
-        best = paying[np.argsort(-prices[paying])[: problem.max_columns or max(family.m, 50)]]
-        return Priced(terms[best], float(prices.max(initial=problem.threshold)))
+        try:
+            return _best_rays(problem, family, _scores_of_minima(problem, family.m, deadline), deadline)
+        except TimeoutError:
+            return Priced(family.initial()[:0])
+
+
+def _scores_of_minima(problem: PricingProblem, m: int, deadline: Deadline) -> Matrix:
+    minima = np.zeros((m, m))
+    weighted: Any = problem.scores
+    for functional, multipliers in weighted:
+        functional.add_pair_scores(minima, multipliers, deadline)
+    return minima
+
+
+def _best_rays(problem: PricingProblem, family: PairRays, minima: Matrix, deadline: Deadline) -> Priced:
+    outside, singles = family.allowed.copy(), minima.diagonal()
+    outside[problem.known[:, 0], problem.known[:, 1]] = False
+    best, prices, count = family.initial()[:0], np.zeros(0), problem.max_columns or max(family.m, 50)
+    for rows in sets.blocks(family.m, family.m):
+        deadline.check()
+        maxima = singles[rows, None] + singles - minima[:, rows].T  # max(a, b) = a + b − min(a, b)
+        scores = minima[rows] + np.tril(maxima, rows.start - 1)
+        terms = np.argwhere(outside[rows]) + np.array([rows.start, 0])
+        new = problem.price(terms, scores[outside[rows]])
+        paying = new > (prices[-1] if len(prices) == count else problem.threshold)
+        best, prices = np.concatenate([best, terms[paying]]), np.concatenate([prices, new[paying]])
+        order = np.argsort(-prices)[:count]
+        best, prices = best[order], prices[order]
+    return Priced(best, float(prices.max(initial=problem.threshold)))

@@ -169,7 +169,8 @@ def test_columns_are_matched_by_name():
         mu.choquet(frame.assign(maths=np.nan))
 
 
-def test_unknown_coalitions_lie_midway_between_their_monotone_bounds():
+def test_unknown_coalitions_lie_midway_between_their_monotone_bounds(monkeypatch):
+    monkeypatch.setattr(envelope, "WORDS_AT_ONCE", 2)
     mu, known = random_envelope(70, 300)
     rng = np.random.default_rng(2)
     for A in [*list(known)[:20], *(np.flatnonzero(rng.random(70) < p).tolist() for p in np.linspace(0, 1, 30))]:

@@ -61,8 +61,10 @@ def settle_vanishing_scales(
 ) -> Verdict:
     """Where a scale is near zero or the solver failed, decide feasibility at scale one, and try a scale of zero."""
     scales, x = scales_of(model), outcome.solution.x
-    if not scales or verdict.status in (Status.INFEASIBLE, Status.LIMIT):
+    if not scales or verdict.status == Status.INFEASIBLE:
         return verdict
+    if verdict.status == Status.LIMIT:
+        return _no_worse_than_origin(model, outcome, verdict, settings.tol, feasibility)
     sizes = {scale: 0.0 if x is None else x[outcome.master.shared[scale.leaf]] for scale in scales}
     vanishing = [scale for scale, size in sizes.items() if size < SUSPECT]
     if not vanishing or all(is_probed(model, scale) for scale in scales):
@@ -88,6 +90,9 @@ def settle_vanishing_scales(
         if relative_gap(settled.objective, reached, settled.unit) <= settings.tol / 2:
             break
     else:
+        if verdict.point is None and min(sizes.values()) < VANISHED:
+            hint = "as a scale falls to 0, what is stored per it grows without limit; bound that, or penalise it"
+            return replace(verdict, message=f"{verdict.message}: {hint}")
         return verdict
     names = " and ".join(scale.name for scale in vanishing)
     note = (
@@ -95,6 +100,18 @@ def settle_vanishing_scales(
         "stated directions, or the penalty is too large."
     )
     return replace(settled, warnings=(note,))
+
+
+def _no_worse_than_origin(
+    model: "Model", outcome: Outcome, verdict: Verdict, tol: float, feasibility: float
+) -> Verdict:
+    """Early iterates can be worse than predicting nothing, and near a scale of zero their errors are magnified."""
+    program = outcome.master.program
+    origin = np.clip(0.0, program.lower, program.upper)
+    if outcome.solution.x is None or verdict.objective <= program.objective(origin) * outcome.master.unit:
+        return verdict
+    plain = judge(model, outcome, point_of(outcome.master, origin), tol, feasibility)
+    return plain if plain.status == Status.LIMIT and plain.point is not None else verdict
 
 
 def _at_zero(point: Point, unit: Point, vanishing: list[Scale]) -> Point:

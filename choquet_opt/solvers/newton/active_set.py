@@ -79,16 +79,15 @@ class ActiveSet:
             vanished = self.feasible and abs(objective - program.constant) <= 1e-3 * allowed
             if vanished and (perfect := perfect_fit(program, self.x, objective, 1e-3 * allowed, step)):
                 return perfect
-            if self.settings.deadline.expired:
-                x = self.x if self.feasible else None
-                return Solution(
-                    Status.LIMIT, x, self.y / self.norms, iterations=step, message="the time limit was reached"
-                )
-            step += 1
             self._refresh(slow)
             before, previous = self.held, decrease
             try:
+                self.settings.deadline.check()
+                step += 1
                 decrease = self._step(self._released(wrong))
+            except TimeoutError as limit:
+                x = self.x if self.feasible else None
+                return Solution(Status.LIMIT, x, self.y / self.norms, iterations=step, message=str(limit))
             except FloatingPointError:
                 break
             settled = bool((before == self.held).all())
@@ -141,11 +140,11 @@ class ActiveSet:
     def _step(self, held: Vector) -> float:
         """Move to a better feasible point, and return the decrease that the slope promised."""
         width = self.width
-        self.hessian = self.hessian.covering(held[:width] == 0, self.curves.matrices)
+        self.hessian = self.hessian.covering(held[:width] == 0, self.curves.matrices, self.settings.deadline)
         guess = held.copy()
         for _ in range(MOST_GUESSES):
             target, y, crossed = self._minimise(guess)
-            if not crossed.any() or self.settings.deadline.expired:
+            if not crossed.any():
                 break
             guess += crossed
         dx = target[:width] - self.x
@@ -153,8 +152,6 @@ class ActiveSet:
         violation = np.maximum(self.lower - target, target - self.upper).max()
         missed = crossed.any() or not violation <= 1e-7 * np.abs(target).max() + 1e-10
         if missed or (self.feasible and self.gradient @ dx + 0.5 * dx @ self.hessian.times(dx) > noise):
-            if self.settings.deadline.expired:
-                return math.inf
             if not self.feasible:
                 raise FloatingPointError("no feasible guess")
             target, y, guess = self._walk(held)
@@ -192,12 +189,11 @@ class ActiveSet:
             levels = np.minimum(np.maximum(levels + shares.min() * (target - levels), self.lower), self.upper)
             met = shares <= shares.min() + 1e-12
             held[crossed[met]], levels[crossed[met]] = sides[crossed[met]], limits[met]
-            if self.settings.deadline.expired:
-                break
         return levels, y, held
 
     def _minimise(self, held: Vector) -> tuple[Vector, Vector, Vector]:
         """The minimum of the quadratic model with these limits held: its levels, multipliers and crossed limits."""
+        self.settings.deadline.check()
         width = self.width
         target = np.where(held != 0, np.where(held < 0, self.lower, self.upper), self.levels)
         move = target - self.levels
@@ -205,7 +201,7 @@ class ActiveSet:
         y = self.y * np.abs(held[width:])
         if is_free.any():
             if self.face is None or not self.face.narrow(is_free, tight):
-                self.face = Face(self.hessian, is_free.nonzero()[0], tight, self.rows)
+                self.face = Face(self.hessian, is_free.nonzero()[0], tight, self.rows, self.settings.deadline)
             pull = y @ self.rows - self.gradient
             if move[:width].any():
                 pull -= self.hessian.times(move[:width])

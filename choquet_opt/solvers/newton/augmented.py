@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.solvers.newton.systems import System
 
 MOST_ORDER = 3000
@@ -25,7 +26,7 @@ class AugmentedSystem(System):
         self._rows = sparse.csr_array(rows)
         self._curves = np.vstack([np.zeros((0, rows.shape[1])), *(sparse.csr_array(m).toarray() for m in curves)])
 
-    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None:
         from scipy.sparse.linalg import splu
 
         self._roots = np.sqrt(weights)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.arrays import Vector, absolute_product
 from choquet_opt.core.program import Program
-from choquet_opt.solvers.newton.gram import CHUNK, canonical
+from choquet_opt.solvers.newton.gram import canonical
 
 
 class Curves:
@@ -46,8 +46,8 @@ class Curves:
         if self._magnitude is not None and (sizes >= 0.8 * self._magnitude[0]).all():
             return 0.8 * self._magnitude[1]
         total = np.zeros(self._width)
-        for matrix, span in zip(self.matrices, self.spans, strict=True):
-            total += absolute_product(sizes[span], matrix)
+        for matrix, span in zip(self._transposes, self.spans, strict=True):
+            total += absolute_product(matrix, sizes[span])
         self._magnitude = sizes, total
         return total
 
@@ -67,17 +67,6 @@ class Curves:
         if len(methods) == 1:
             return methods[0](z)
         return _join([method(z[span]) for method, span in zip(methods, self.spans, strict=True)])
-
-
-def absolute_product(weights: Vector, matrix: Matrix) -> Vector:
-    """weights @ |matrix|, without copying a large dense matrix."""
-    if not isinstance(matrix, np.ndarray):
-        return abs(matrix).T @ weights
-    total = np.zeros(matrix.shape[1])
-    height = max(64, CHUNK // max(1, len(total)))
-    for top in range(0, len(weights), height):
-        total += weights[top : top + height] @ np.abs(matrix[top : top + height])
-    return total
 
 
 def _join(parts: list[Vector]) -> Vector:

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy.linalg import blas
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.solvers.newton.gram import cholesky, cholesky_solve
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.solvers.newton.cholesky import cholesky, cholesky_solve
 from choquet_opt.solvers.newton.hessian import Hessian
 
 FEWEST_TO_PIN = 100
@@ -19,16 +20,16 @@ class Face:
     that stops being free is pinned at zero by one more equality, for O(K²) work instead of a new factor.
     """
 
-    def __init__(self, hessian: Hessian, free: Indices, tight: Indices, rows: Matrix) -> None:
+    def __init__(self, hessian: Hessian, free: Indices, tight: Indices, rows: Matrix, deadline: Deadline) -> None:
         """A is `rows`[tight], each row of length at most one."""
         self.columns, self._tight, self._rows = free, tight, rows[tight][:, free]
-        self._stiffness = hessian.typical_curvature()
+        self._stiffness, self._deadline = hessian.typical_curvature(), deadline
 
         def assemble() -> Matrix:
             matrix = hessian.on(free).T
             return blas.dsyrk(self._stiffness, self._rows.T, 1.0, matrix, 0, 1, 1) if len(tight) else matrix
 
-        self._factor = cholesky(assemble, 1e-14 * self._stiffness, 1e-10)[0]
+        self._factor = cholesky(assemble, 1e-14 * self._stiffness, 1e-10, deadline)[0]
         self._pinned = np.zeros(0, dtype=int)
         self._across, self._inner = np.zeros((0, len(free))), np.zeros((0, 0))
         self._constrain(self._rows)
@@ -62,7 +63,7 @@ class Face:
         inner = np.zeros((len(self._across), len(self._across)))
         inner[:old, :old], inner[old:] = self._inner, solved @ self._across.T
         self._inner = inner
-        self._coupling = cholesky(lambda: inner.copy("F"), 1e-13 / self._stiffness, 1e-13)[0]
+        self._coupling = cholesky(lambda: inner.copy("F"), 1e-13 / self._stiffness, 1e-13, self._deadline)[0]
 
     def solve(self, pull: Vector, shortfall: Vector) -> tuple[Vector, Vector]:
         """d on `columns`, and the multipliers of the rows."""

@@ -1,13 +1,14 @@
-"""Weighted Gram matrices Σ Aᵀ diag(w) A for changing weights, and their Cholesky factors."""
+"""Weighted Gram matrices Σ Aᵀ diag(w) A for changing weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import SizeError
 from choquet_opt.solvers.newton.clusters import Cluster, split_clusters
 
@@ -58,7 +59,7 @@ class Gram:
         self.flops = width**2 * sum(block.shape[0] for _, block in self._blocks)
         self._products = _pair_products(groups, width) if groups else None
 
-    def __call__(self, weights: Vector) -> Matrix:
+    def __call__(self, weights: Vector, deadline: Deadline) -> Matrix:
         """`weights` ≥ 0 runs over the rows of all the matrices in turn."""
         width = self._width
         if self._products is None:
@@ -78,6 +79,7 @@ class Gram:
                 1e-4 * roots.mean() if width > 200 and isinstance(where, slice) and where.stop <= self._curved else 0.0
             )
             for top in range(0, len(roots), height):
+                deadline.check()
                 part, root = block[top : top + height], roots[top : top + height]
                 if least and not (counts := root[:, 0] > least).all():
                     counts[0] = True
@@ -88,6 +90,7 @@ class Gram:
                 else:
                     total = blas.dsyrk(1.0, scaled.T, 1.0, total, 0, 1, 1)
         for rows, columns, block in self._clusters:
+            deadline.check()
             scaled = block * np.sqrt(weights[rows])[:, None]
             total[columns[:, None], columns] += scaled.T @ scaled
         return total
@@ -150,35 +153,3 @@ def check_order(order: int, copies: int, height: int = 0) -> None:
             f"solver 'newton' would need {needed / 1e9:.1f} GB for {order:,} coupled variables, and its limit is "
             f"{MOST_BYTES / 1e9:.0f} GB. Generate the terms with a pricer, list fewer, or use solver='clarabel'."
         )
-
-
-def cholesky_solve(factor: Matrix, side: Vector) -> Vector:
-    """For one vector, two triangular solves take a third of the time of LAPACK's routine."""
-    solve = blas.dtrsv if factor.itemsize == 8 else blas.strsv
-    return solve(factor, solve(factor, side, lower=1), lower=1, trans=1, overwrite_x=1).astype(float, copy=False)
-
-
-def rough_cholesky(matrix: Matrix, ridge: Vector) -> Matrix | None:
-    """The factor in single precision, in half the time, if that precision is enough to give one."""
-    matrix = matrix.astype(np.float32)
-    diagonal = matrix.reshape(-1, order="F")[:: len(matrix) + 1]
-    diagonal += 2e-7 * diagonal + ridge
-    factor, failed = lapack.spotrf(matrix, 1, 0, 1)
-    return None if failed or not np.isfinite(factor.diagonal()).all() else factor
-
-
-def cholesky(assemble: Callable[[], Matrix], ridge: Vector | float, shift: float) -> tuple[Matrix, float]:
-    """The lower factor of a semidefinite matrix plus diag(ridge), and the relative shift of the diagonal it took.
-
-    The factor overwrites the matrix, so a failed attempt assembles it again.
-    """
-    while shift < 1.0:
-        matrix = assemble()
-        diagonal = matrix.reshape(-1, order="F")[:: len(matrix) + 1]
-        diagonal *= 1.0 + shift
-        diagonal += ridge
-        factor, failed = lapack.dpotrf(matrix, 1, 0, 1)
-        if not failed:
-            return factor, shift
-        shift *= 30.0
-    raise FloatingPointError("the Newton system is not finite")

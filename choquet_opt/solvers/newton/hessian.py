@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.solvers.newton.gram import CHUNK, check_order
 
 NEGLIGIBLE = 1e-5
@@ -26,7 +27,7 @@ class Hessian:
         kept = (columns >= 0).nonzero()[0]
         return Hessian(self.curvatures, columns[kept], self.block[kept][:, kept])
 
-    def covering(self, wanted: NDArray[np.bool_], matrices: list[Matrix]) -> "Hessian":
+    def covering(self, wanted: NDArray[np.bool_], matrices: list[Matrix], deadline: Deadline) -> "Hessian":
         """With the columns in the mask `wanted` added: O(rows × columns) for each new one."""
         if len(self.columns) == len(wanted):
             return self
@@ -45,6 +46,7 @@ class Hessian:
             roots = np.sqrt(self.curvatures[first : first + matrix.shape[0]])
             first += len(roots)
             for top in range(0, len(roots), height):
+                deadline.check()
                 part = matrix[top : top + height]
                 scaled = part.T[columns] if isinstance(part, np.ndarray) else part[:, columns].toarray().T
                 root = roots[top : top + height]

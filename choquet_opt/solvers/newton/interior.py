@@ -85,15 +85,16 @@ class InteriorPoint:
             vanished = self.infeasibility <= 1.0 and abs(point.objective - self.program.constant) <= self.allowed
             if vanished and (perfect := perfect_fit(self.program, point.x, point.objective, self.allowed, step)):
                 return perfect
-            if self.settings.deadline.expired:
-                return self._solution(Status.LIMIT, incumbent, point.y, step, "the time limit was reached")
             if step > 4 and (verdict := self._divergence()) is not None:
                 return Solution(verdict, iterations=step)
             if step - progress_step > self.patience or not math.isfinite(error):
                 break
             try:
+                self.settings.deadline.check()
                 self.system.rough &= step < self.rough_steps and point.gap > 1e-4 * abs(point.objective)
                 self._step()
+            except TimeoutError as limit:
+                return self._solution(Status.LIMIT, incumbent, point.y, step, str(limit))
             except FloatingPointError as failure:
                 message = str(failure)
                 break
@@ -194,7 +195,7 @@ class InteriorPoint:
         room[:count] += point.s
         weights /= room
         mu = point.gap / count if count else 1e-6 * self.allowed
-        self.system.factor(curvatures, weights, mu / (self.horizon * self.rows.units) ** 2)
+        self.system.factor(curvatures, weights, mu / (self.horizon * self.rows.units) ** 2, self.settings.deadline)
 
         directions, least_gap = Directions(point, self.system, curvatures, give), self.depth * self.allowed
         if self.bold:

@@ -13,7 +13,9 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.solvers.newton.gram import Gram, canonical, check_order, cholesky, cholesky_solve, rough_cholesky
+from choquet_opt.core.deadline import Deadline
+from choquet_opt.solvers.newton.cholesky import cholesky, cholesky_solve, rough_cholesky
+from choquet_opt.solvers.newton.gram import Gram, canonical, check_order
 
 FEWEST_SLACKS = 40
 FEWEST_LOCALS = 250
@@ -27,7 +29,7 @@ class System(Protocol):
     rough: bool = False
     """It factors in single precision, until that fails or the caller clears this."""
 
-    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None: ...
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None: ...
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         """dx, J dx and dy."""
@@ -68,15 +70,16 @@ class NormalSystem(System):
         self.flops = self._gram.flops + rows.shape[1] ** 3 / 3
         self.rough = rows.shape[1] > 200 and self.flops > 2 * self._gram.flops
 
-    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None:
         self._weights = weights
         self._factor = None  # frees its memory for the next one
         both = np.concatenate((curvatures, weights))
         if self.rough:
-            self._factor = rough_cholesky(self._gram(both), ridge)
+            self._factor = rough_cholesky(self._gram(both, deadline), ridge, deadline)
             self.rough = self._factor is not None
         if not self.rough:
-            self._factor, self._shift = cholesky(lambda: self._gram(both), ridge, max(1e-15, 0.3 * self._shift))
+            shift = max(1e-15, 0.3 * self._shift)
+            self._factor, self._shift = cholesky(lambda: self._gram(both, deadline), ridge, shift, deadline)
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         dx = cholesky_solve(self._factor, gradient_side + self._transpose @ (self._weights * row_side))
@@ -101,12 +104,12 @@ class SlackSystem(System):
         self._inner = NormalSystem(core_curves, canonical(rows[self._kept][:, self._core]))
         self.flops, self._inner.rough = self._inner.flops, False
 
-    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None:
         self._bound_weights = weights[self._bounds]
         bounds = np.bincount(self._bounded, self._bound_weights * self._signs**2, len(self._slacks))
         self._stiffness = bounds + ridge[self._slacks]
         give = np.bincount(self._hosts, self._entries**2 / self._stiffness, len(self._kept))
-        self._inner.factor(curvatures, 1.0 / (1.0 / weights[self._kept] + give), ridge[self._core])
+        self._inner.factor(curvatures, 1.0 / (1.0 / weights[self._kept] + give), ridge[self._core], deadline)
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         pull = np.bincount(self._bounded, self._signs * self._bound_weights * row_side[self._bounds], len(self._slacks))
@@ -138,7 +141,7 @@ class BlockSystem(System):
         self._gram = Gram([self._far], len(self._core))
         self.flops = 3.0 * self._gram.flops
 
-    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector) -> None:
+    def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None:
         from scipy.sparse.linalg import splu
 
         both = np.concatenate((curvatures, weights))
@@ -153,7 +156,7 @@ class BlockSystem(System):
         links = weighted @ self._far
         self._links = np.hstack([links if isinstance(links, np.ndarray) else links.toarray(), self._border[0].T])
         self._solved_links = self._sparse.solve(self._links)
-        core = self._gram(ordinary)
+        core = self._gram(ordinary, deadline)
         core = np.tril(core, -1) + np.tril(core, -1).T + np.diag((1 + 1e-15) * core.diagonal() + ridge[self._core])
         give = np.diag(1.0 / (both[self._is_border] + 1e-100))
         dense = np.block([[core, self._border[1].T], [self._border[1], -give]]) - self._links.T @ self._solved_links

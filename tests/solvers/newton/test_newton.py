@@ -204,7 +204,7 @@ def test_a_stopped_solve_gives_a_feasible_point_that_improves_with_time(rays):
     X, signs = monotone_data(300, 6)
     program = ray_weights(pair_rays(X), signs) if rays else full_capacity(X, signs)
     objectives = []
-    for checks in (0, 2, 7):
+    for checks in (0, 4, 15):
         solution = Newton().solve(program, Settings(deadline=AfterChecks(checks)))
         assert solution.status == "limit"
         assert violation(program, solution.x) <= 1e-7
