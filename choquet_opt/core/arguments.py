@@ -19,11 +19,6 @@ def require_positive(name: str, value: Any) -> None:
         raise DataError(f"{name} must be a finite positive number, got {value!r}")
 
 
-def require_effort(effort: Any) -> None:
-    if not (isinstance(effort, Real) and 0 < float(effort) < math.inf):
-        raise DataError(f"effort must be a positive number, got {effort!r}")
-
-
 def floats(values: Any, complaint: str, copy: bool | None = True) -> np.ndarray:
     """An array of floats, or a `DataError` that gives the complaint and numpy's reason."""
     try:

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from choquet_opt import solvers
-from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Needs, Settings, Solution
 from choquet_opt.generation.master import Duals
 from choquet_opt.solvers.checked import checked
+from choquet_opt.solvers.slacks import resized, with_relief
 from choquet_opt.solvers.trivial import curved_rows
 
 VIOLATION_NOISE = 1e-7
@@ -56,30 +57,21 @@ def _elastic(program: Program, factors: Vector) -> Program:
     upper = np.concatenate([factors * program.row_upper, *(np.full(len(edge), np.inf) for edge in edges)])
     rows = sparse.vstack([sparse.diags_array(factors) @ program.rows, *(sparse.csr_array(c.matrix) for c in bounded)])
     in_domain = np.arange(len(lower)) >= len(factors)
-    each = sparse.eye_array(len(lower), format="csc")
-    relief = [each[:, np.isfinite(lower) & ~in_domain], -each[:, np.isfinite(upper)], 1.0 * in_domain[:, None]]
-    matrix = sparse.hstack([rows, *map(sparse.csc_array, relief)], format="csc")
-    extra = matrix.shape[1] - len(program.cost)
+    width = len(program.cost)
     curves = tuple(
         replace(
             curve,
-            matrix=_resized(curve.matrix, len(curve.offset), matrix.shape[1]),
+            matrix=resized(curve.matrix, len(curve.offset), width + 1),
             weights=np.zeros_like(curve.weights),
-            row_weights=_resized(curve.row_weights, len(lower), len(curve.offset)),
+            row_weights=resized(curve.row_weights, len(lower), len(curve.offset)),
         )
         for curve in program.curves
         if curve.row_weights is not None
     )
-    return Program.of(
-        np.concatenate([np.zeros_like(program.cost), np.ones(extra)]),
-        matrix,
-        lower,
-        upper,
-        np.pad(program.lower, (0, extra)),
-        np.pad(program.upper, (0, extra), constant_values=np.inf),
-        np.pad(program.integer, (0, extra)),
-        curves=curves,
-    )
+    matrix = sparse.hstack([rows, sparse.csc_array(1.0 * in_domain[:, None])])
+    columns = np.append(program.lower, 0.0), np.append(program.upper, np.inf), np.append(program.integer, False)
+    rigid = Program.of(np.append(np.zeros(width), 1.0), matrix, lower, upper, *columns, curves=curves)
+    return with_relief(rigid, np.isfinite(lower) & ~in_domain, np.isfinite(upper), 1.0)
 
 
 def _own_duals(program: Program, factors: Vector, elastic: Duals) -> Duals:
@@ -122,7 +114,7 @@ def recession(program: Program) -> Program:
             sides.append(np.where(is_open & (unused | (far <= 0)), way * np.inf, 0.0))
             if is_open and 0 < far == farther < np.inf:
                 column = -way * sparse.eye_array(rows.shape[0], count, k=-first)
-                in_rows = 0 if curve.row_weights is None else far * _resized(curve.row_weights, rows.shape[0], count)
+                in_rows = 0 if curve.row_weights is None else far * resized(curve.row_weights, rows.shape[0], count)
                 columns.append(column + in_rows)
                 cost.append(far * curve.weights)
         first += count
@@ -144,9 +136,3 @@ def solve_auxiliary(program: Program, settings: Settings) -> Solution:
     solver = solvers.choose(None, needs)
     settings = replace(settings, tol=1e-8)
     return checked(solver, program, settings, solver.solve(program, settings))
-
-
-def _resized(matrix: Matrix, height: int, width: int) -> sparse.csr_array:
-    resized = sparse.csr_array(matrix, copy=True)
-    resized.resize(height, width)
-    return resized

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,15 @@ class Offer:
     def count(self) -> int:
         return sum(map(len, self.terms))
 
+    def at_most(self, count: int) -> "Offer":
+        """The best so many terms, shared evenly among the families."""
+        if count >= self.count:
+            return self
+        ranks = np.concatenate([np.arange(len(terms)) for terms in self.terms])
+        family = np.repeat(np.arange(len(self.terms)), [len(terms) for terms in self.terms])
+        taken = np.bincount(family[np.argsort(ranks, kind="stable")[: max(count, 0)]], minlength=len(self.terms))
+        return replace(self, terms=[terms[:size] for terms, size in zip(self.terms, taken, strict=True)])
+
     @property
     def proves_none_pays(self) -> bool:
         limits = zip(self.proved_prices, self.problems, strict=True)
@@ -52,6 +62,11 @@ class ColumnSource:
         self._center: Vector | None = None
         self._heuristic = False
         self.accuracy = Accuracy(settings.tol)
+
+    def relaxed(self) -> "ColumnSource | None":
+        """The source for the continuous relaxation of an integer master, if each pricer names one for it."""
+        pricers: list[Any] = [getattr(pricer, "for_relaxation", None) for pricer in self.pricers]
+        return None if None in pricers else ColumnSource(pricers, self.generation, self.settings)
 
     def improving(self, master: Master, solution: Solution, objective: float) -> Offer:
         """Terms that pay at the solution's duals. Raises `bound` where the pricers prove one."""

@@ -22,9 +22,17 @@ class Dropping:
         self._objective_at_last_drop = math.inf
 
     def stale(
-        self, problems: Sequence[PricingProblem], needed: Sequence[NDArray[np.bool_]] | None, objective: float
+        self,
+        problems: Sequence[PricingProblem],
+        needed: Sequence[NDArray[np.bool_]] | None,
+        objective: float,
+        at_once: bool,
     ) -> list[Terms]:
-        """The terms long idle. None goes unless the objective has fallen since the last did, so there is no cycle."""
+        """The terms long idle, or all idle ones if room is needed `at_once`.
+
+        None goes unless the objective has fallen since the last did, so there is no cycle.
+        """
+        after = 1 if at_once and self.after < math.inf else self.after
         may_drop = objective < self._objective_at_last_drop - _NOISE * max(1.0, abs(objective))
         stale = []
         for family, problem in enumerate(problems):
@@ -32,7 +40,7 @@ class Dropping:
             idle = problem.known[size <= _NOISE * size.max(initial=0.0) if needed is None else ~needed[family]]
             before = self._idle_rounds.get(family, {})
             self._idle_rounds[family] = ages = {key: before.get(key, 0) + 1 for key in term_keys(idle)}
-            stale.append(idle[[may_drop and age >= self.after for age in ages.values()]])
+            stale.append(idle[[may_drop and age >= after for age in ages.values()]])
         if any(map(len, stale)):
             self._objective_at_last_drop = objective
         return stale

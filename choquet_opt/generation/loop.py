@@ -14,14 +14,16 @@ from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
 from choquet_opt.core.status import Status
 from choquet_opt.generation.auxiliary import VIOLATION_NOISE, Violation, improving_ray, least_violation
-from choquet_opt.generation.columns import LARGE_MASTER, ColumnSource
+from choquet_opt.generation.columns import LARGE_MASTER, ColumnSource, Offer
 from choquet_opt.generation.dropping import Dropping
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
 from choquet_opt.solvers.checked import checked
+from choquet_opt.solvers.integers import relaxed
 
 M = TypeVar("M", bound=Master)
+Ending = tuple[Status, str]
 MAX_ENTRIES = 60_000_000
 """About 2 GB, counting the copies that a round makes."""
 _ENTRIES_PER_ROW = 40
@@ -68,6 +70,7 @@ class Loop(Generic[M]):
         self.answers: list[tuple[M, Solution]] = []
         self.claimed = Status.LIMIT
         self.iterations = 0
+        self.seconds_to_grow = 0.0
         self.stopped = False
 
     def run(self, start: Start | None = None) -> Outcome[M]:
@@ -77,7 +80,7 @@ class Loop(Generic[M]):
             self.answers = [(self.master, Solution(Status.LIMIT, start.solution.x))]
         return self._finish(*self._rounds(start))
 
-    def _rounds(self, start: Start | None) -> tuple[Status, str]:
+    def _rounds(self, start: Start | None) -> Ending:
         while True:
             master, clock = self.master, self.settings.deadline.elapsed
             gap = self.columns.accuracy.rough_gap if self.columns else 0.0
@@ -103,7 +106,7 @@ class Loop(Generic[M]):
         elif solution.status != Status.LIMIT or not self.answers:
             self.answers = [(self.master, solution)]
 
-    def _extend(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
+    def _extend(self, solution: Solution, record: Round) -> Ending | None:
         """Grow the master by what `solution` violates or leaves unused, or say how the loop ends."""
         master, x = self.master, solution.x
         assert x is not None
@@ -125,14 +128,10 @@ class Loop(Generic[M]):
             offer = self.columns.improving(master, solution, record.objective)
             self.bound, record.problems, record.best_price = self.columns.bound, offer.problems, offer.best_price
             if (offer.count or solution.rough) and not self.columns.accuracy.is_proved(self.bound):
-                needed = None if solution.needed is None else master.terms_among(solution.needed)
-                stale = self.dropping.stale(offer.problems, needed, record.objective)
-                growth = 1 + (offer.count - sum(map(len, stale))) / max(1, master.term_count)
-                if _entries(program) * growth + _ENTRIES_PER_ROW * len(program.row_ids) > MAX_ENTRIES:
+                grown, ending = self._with_offer(grown, offer, solution, record)
+                if ending is not None:
                     self._close(record)
-                    return Status.LIMIT, f"the master would pass its limit of {MAX_ENTRIES:,} entries; use fewer rows"
-                record.columns_added = offer.count
-                grown = grown.with_terms(offer.terms, stale)
+                    return ending
         self.master = grown
         self._close(record)
         if grown is not master or solution.rough:
@@ -141,13 +140,28 @@ class Loop(Generic[M]):
             return self._limit()
         return Status.CONVERGED, solution.message
 
+    def _with_offer(self, grown: M, offer: Offer, solution: Solution, record: Round) -> tuple[M, Ending | None]:
+        """The master with as many of the offered terms as fit, in place of idle ones; or why there is no next round."""
+        deadline = self.settings.deadline
+        if deadline.remaining <= self.seconds_to_grow:
+            return grown, self._limit()
+        clock, room = deadline.elapsed, _room_for_terms(self.master)
+        needed = None if solution.needed is None else self.master.terms_among(solution.needed)
+        stale = self.dropping.stale(offer.problems, needed, record.objective, at_once=room < offer.count)
+        taken = offer.at_most(room + sum(map(len, stale)))
+        if offer.count and not taken.count:
+            return grown, (Status.LIMIT, f"the master would pass its limit of {MAX_ENTRIES:,} entries; use fewer rows")
+        grown = grown.with_terms(taken.terms, stale)
+        record.columns_added, self.seconds_to_grow = taken.count, deadline.elapsed - clock
+        return grown, None
+
     def _stalled(self, record: Round) -> bool:
         """An integer master has no price that proves a term useless, so it ends when a round gains nothing."""
         if not self.history or not self.master.program.integer.any() or self.history[-1].phase != "optimality":
             return False
         return record.objective > self.history[-1].objective - self.settings.tol * max(1.0, abs(record.objective))
 
-    def _investigate(self, solution: Solution, record: Round) -> tuple[Status, str] | None:
+    def _investigate(self, solution: Solution, record: Round) -> Ending | None:
         """Find out why the master has no optimum. Price for feasibility until it has a point, or provably none."""
         if solution.status == Status.LIMIT or self.settings.deadline.expired:
             self._close(record)
@@ -168,8 +182,31 @@ class Loop(Generic[M]):
             if self.master is not master:
                 continue
             if least.x is None or least.total > VIOLATION_NOISE:
-                return Status.FAILED, "no feasible point was found, nor a proof that there is none"
+                return self._without_a_point()
             return None if master is not first else self._follow_ray(least.x, solution)
+
+    def _without_a_point(self) -> Ending | None:
+        """No price bounds what a term does under integers, but one for the continuous relaxation may be a proof."""
+        columns = self.columns.relaxed() if self.columns and self.master.program.integer.any() else None
+        first = self.master
+        while columns is not None:
+            master, clock = self.master, self.settings.deadline.elapsed
+            least = least_violation(relaxed(master.program), self.settings)
+            if not least.proves_infeasible:
+                if master is not first:
+                    return None
+                break
+            record = self._open("feasibility", clock)
+            record.objective = least.total
+            none_helps = self._lessen(columns, least, record)
+            self._close(record)
+            if none_helps:
+                return Status.INFEASIBLE, "no point satisfies all the constraints, even with fractional integers"
+            if self.stopped or self.settings.deadline.expired:
+                return self._limit()
+            if self.master is master:
+                break
+        return Status.FAILED, "no feasible point was found, nor a proof that there is none"
 
     def _restore(self, least: Violation, record: Round) -> bool:
         """Add terms that lessen the violation. True if it is proved that none does."""
@@ -183,14 +220,17 @@ class Loop(Generic[M]):
                 terms = self.columns.unpriced(self.master, least.x)
                 self.master, record.columns_added = self.master.with_terms(terms), sum(map(len, terms))
             return False
-        if least.duals is None:
+        return self._lessen(self.columns, least, record)
+
+    def _lessen(self, columns: ColumnSource, least: Violation, record: Round) -> bool:
+        if least.x is None or least.duals is None:
             return False
-        offer = self.columns.restoring(self.master, least.x, least.duals)
+        offer = columns.restoring(self.master, least.x, least.duals)
         record.problems, record.best_price, record.columns_added = offer.problems, offer.best_price, offer.count
         self.master = self.master.with_terms(offer.terms)
         return offer.proves_none_pays
 
-    def _follow_ray(self, feasible: Vector, solution: Solution) -> tuple[Status, str] | None:
+    def _follow_ray(self, feasible: Vector, solution: Solution) -> Ending | None:
         """A feasible master without an optimum has an improving ray, unless the solver is at fault."""
         master = self.master
         if (ray := improving_ray(master.program, self.settings)) is None:
@@ -202,7 +242,7 @@ class Loop(Generic[M]):
                 return None
         return Status.UNBOUNDED, "the objective falls without limit"
 
-    def _limit(self) -> tuple[Status, str]:
+    def _limit(self) -> Ending:
         return Status.LIMIT, "stopped by the callback" if self.stopped else "the time limit was reached"
 
     def _open(self, phase: str, clock: float) -> Round:
@@ -243,6 +283,13 @@ class Loop(Generic[M]):
                 message = message or solution.message
                 break
         return Outcome(status, master, best, bound, self.claimed, message, self.history, self.iterations, remark)
+
+
+def _room_for_terms(master: Master) -> int:
+    """How many more terms of the average size stay within `MAX_ENTRIES`."""
+    entries = _entries(master.program)
+    spare = MAX_ENTRIES - entries - _ENTRIES_PER_ROW * len(master.program.row_ids)
+    return spare * max(1, master.term_count) // max(1, entries)
 
 
 def _entries(program: Program) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_count, require_effort
+from choquet_opt.core.arguments import require_count, require_positive
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
@@ -41,7 +41,7 @@ class Ascent:
     def __post_init__(self) -> None:
         if self.columns is not None:
             require_count("columns", self.columns)
-        require_effort(self.effort)
+        require_positive("effort", self.effort)
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):

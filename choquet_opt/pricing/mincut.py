@@ -1,15 +1,15 @@
 """Exact pricing for full capacities: the best 0/1 capacity is a minimum cut."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from choquet_opt.capacity.rounding import exact_weights
 from choquet_opt.capacity.upsets import UpSets
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.deadline import Deadline
-from choquet_opt.core.errors import DataError, UnsupportedModelError
+from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
 from choquet_opt.pricing.closure import Closures
 
@@ -29,8 +29,7 @@ class MinCut:
     tolerance = 1e-3
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.bands, Integral) and self.bands >= 0):
-            raise DataError(f"bands must be a whole number of at least 0, got {self.bands!r}")
+        require_count("bands", self.bands, least=0)
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         family = problem.family

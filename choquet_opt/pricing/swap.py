@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_effort
+from choquet_opt.core.arguments import require_positive
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.family import distinct
 from choquet_opt.core.pricer import Priced, PricingProblem
-from choquet_opt.pricing.ascent import exponent_grid
+from choquet_opt.pricing.ascent import Ascent, exponent_grid
 from choquet_opt.pricing.refit import Refit, Sets
 from choquet_opt.pricing.wide_pool import wide_pool
 
@@ -40,9 +40,10 @@ class Swap:
 
     effort: float = 1.0
     name = "swap"
+    for_relaxation = Ascent()
 
     def __post_init__(self) -> None:
-        require_effort(self.effort)
+        require_positive("effort", self.effort)
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         grid, exchange = exponent_grid(problem, self.name), problem.exchange

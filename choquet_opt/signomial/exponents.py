@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.errors import DataError, SizeError
 from choquet_opt.signomial.grid import ExponentGrid
 
@@ -35,8 +36,8 @@ class ExponentSet:
             value = getattr(self, name)
             if not (isinstance(value, Real) and float(value) > 0 and (name == "S" or math.isfinite(value))):
                 raise DataError(f"{name} of an ExponentSet must be a positive number, not {value!r}.")
-        if self.max_features is not None and not (isinstance(self.max_features, Integral) and self.max_features >= 1):
-            raise DataError(f"max_features must be None or a whole number from 1 up, not {self.max_features!r}.")
+        if self.max_features is not None:
+            require_count("max_features", self.max_features)
         self.over(max(np.size(self.d_min), np.size(self.d_max)))
 
     def over(self, n_features: int) -> ExponentGrid:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.core.family import distinct
@@ -86,8 +87,7 @@ class SignomialVariable(FunctionVariable):
 
     def max_features(self, count: int) -> Shape:
         """Every term uses at most `count` features. It narrows the family, and has no dual."""
-        if not (isinstance(count, Integral) and count >= 1):
-            raise DataError(f"max_features needs a whole number from 1 up, got {count!r}")
+        require_count("max_features", count)
         limit = _TermLimit(self, f"each term of {self.name} uses at most {count} of the features")
         limit.max_features = count
         return limit

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -55,13 +56,24 @@ class BigM:
         lower = np.where(program.integer, np.ceil(program.lower), program.lower)
         upper = np.where(program.integer, np.floor(program.upper), program.upper)
         self.program, self.leverages = replace(program, lower=lower, upper=upper), leverages(program)
-        self.pattern = sparse.csc_array(program.rows != 0, dtype=float)
+        self.leverage = float(self.leverages.max(initial=0.0))
+
+    @cached_property
+    def pattern(self) -> sparse.csc_array:
+        return sparse.csc_array(self.program.rows != 0, dtype=float)
+
+    @cached_property
+    def entries(self) -> sparse.csc_array:
+        program = self.program
         heavy = (self.leverages > MAX_LEVERAGE) & (self.pattern @ ~program.integer > 0)
         bounded = program.integer & np.isfinite(program.lower) & np.isfinite(program.upper)
-        self.entries = sparse.csc_array(program.rows * heavy[:, None] * bounded)
-        self.entries.eliminate_zeros()
-        self.rest = sparse.csc_array(program.rows - self.entries)
-        self._rising, self._falling = self.entries.maximum(0), self.entries.minimum(0)
+        entries = sparse.csc_array(program.rows * heavy[:, None] * bounded)
+        entries.eliminate_zeros()
+        return entries
+
+    @cached_property
+    def rest(self) -> sparse.csc_array:
+        return sparse.csc_array(self.program.rows - self.entries)
 
     def shrunk(self) -> Program:
         """The program with each big-M cut to a safe size. It has fewer points, and usually the best among them."""
@@ -108,7 +120,8 @@ class BigM:
 
     def _range(self, lower: Vector, upper: Vector) -> tuple[Vector, Vector]:
         """The least and the most that the entries add to each row."""
-        return self._rising @ lower + self._falling @ upper, self._rising @ upper + self._falling @ lower
+        rising, falling = self.entries.maximum(0), self.entries.minimum(0)
+        return rising @ lower + falling @ upper, rising @ upper + falling @ lower
 
     def _node(self, lower: Vector, upper: Vector) -> Program:
         """A relaxation that gives each big-M row all the room it could have: exact once the integers are fixed."""
@@ -121,4 +134,4 @@ class BigM:
         """For each integer, its distance from a whole number plus the effect of the violated rows that it is in."""
         program, activity = self.program, self.program.activity(x)
         excess = np.maximum(program.row_lower - activity, activity - program.row_upper).clip(min=0.0)
-        return np.abs(x - np.round(x)) + (excess * self.leverages / self.leverages.max()) @ self.pattern
+        return np.abs(x - np.round(x)) + (excess * self.leverages / self.leverage) @ self.pattern

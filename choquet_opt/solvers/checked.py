@@ -11,12 +11,14 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution, Solver
 from choquet_opt.core.status import Status, relative_gap
-from choquet_opt.solvers.big_m import MAX_LEVERAGE, BigM, leverages
+from choquet_opt.solvers.big_m import MAX_LEVERAGE, BigM
 from choquet_opt.solvers.duals import certify
 from choquet_opt.solvers.integers import relaxed, with_integers_fixed, without_fixed_columns
 from choquet_opt.solvers.slacks import Slacks
+from choquet_opt.solvers.units import side_unit
 
 FEASIBILITY = 1e-6
+_BACK_OFF = 1e-7
 _GRACE = 0.4
 """Seconds past the deadline that rechecking an integer solution may take."""
 
@@ -74,7 +76,7 @@ def violation(program: Program, x: Vector) -> float:
     if program.integer.any():  # whole numbers are exact, so a big-M forgives only its rounding error
         size = absolute @ (np.abs(x) * np.where(program.integer, 1e-9, 1.0))
         rest = activity - program.quick_rows @ (x * program.integer)
-    size += np.abs(rest) + np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
+    size += np.abs(rest) + side_unit(program) * np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
     for curve in program.curves:
         if curve.row_weights is not None:
             size += curve.row_weights @ (1.0 + np.abs(curve.function.value(curve.argument(x))))
@@ -110,12 +112,11 @@ def _integer(solver: Solver, program: Program, settings: Settings, solution: Sol
         solution = replace(solution, x=x, message=message)
     objective = math.inf if solution.x is None else program.objective(solution.x)
     is_branched = (solution.bound != -math.inf or solution.status == Status.OPTIMAL) and not solution.bound_from_duals
-    if is_branched and (size := leverages(program).max(initial=0.0)) > MAX_LEVERAGE:
-        solution = replace(
-            solution, bound=-math.inf, message=f"a big-M acts like {size:.0e}, so the solver's bound was not used"
-        )
-        if solution.status == Status.OPTIMAL and not settings.priced:
-            solution = _without_big_m(solver, program, settings, extra, solution, tolerance)
+    if is_branched and (big_m := BigM(program)).leverage > MAX_LEVERAGE:
+        message = f"a big-M acts like {big_m.leverage:.0e}, so the solver's bound was not used"
+        solution = replace(solution, bound=-math.inf, message=message)
+        if solution.status == Status.OPTIMAL and not settings.priced and big_m.entries.nnz:
+            solution = _without_big_m(solver, big_m, settings, extra, solution, tolerance)
     elif not solution.bound <= objective + tolerance * max(1.0, abs(objective)):
         solution = replace(solution, bound=-math.inf, message="the solver's bound was above a feasible point")
     else:
@@ -128,12 +129,10 @@ def _integer(solver: Solver, program: Program, settings: Settings, solution: Sol
 
 
 def _without_big_m(
-    solver: Solver, program: Program, settings: Settings, extra: Settings, solution: Solution, tolerance: float
+    solver: Solver, big_m: BigM, settings: Settings, extra: Settings, solution: Solution, tolerance: float
 ) -> Solution:
     """The solver's point for a smaller big-M if that is better, and then a search in which it sees none."""
-    if not (big_m := BigM(program)).entries.nnz:
-        return solution
-    points = [solution.x]
+    program, points = big_m.program, [solution.x]
     if (x := solver.solve(big_m.shrunk(), settings).x) is not None:
         points.append(completed(solver, with_integers_fixed(program, np.round(x) + 0.0), extra))
 
@@ -151,7 +150,8 @@ def _integral_point(solver: Solver, program: Program, settings: Settings, x: Vec
     fixed = with_integers_fixed(program, nearest)
     tidied = _tidied(program, np.clip(nearest, fixed.lower, fixed.upper))
     claimed = program.objective(x)
-    if violation(program, tidied) <= 1e-11 and relative_gap(program.objective(tidied), claimed) <= settings.tol / 10:
+    is_exact = violation(program, tidied) <= 1e-11 and not _costly_noise(fixed, tidied, settings.tol)
+    if is_exact and relative_gap(program.objective(tidied), claimed) <= settings.tol / 10:
         return tidied
     points = [tidied, completed(solver, fixed, settings)]
     if _best(program, points, tolerance)[0] > claimed + tolerance * max(1.0, abs(claimed)):
@@ -165,14 +165,36 @@ def _integral_point(solver: Solver, program: Program, settings: Settings, x: Vec
 
 
 def completed(solver: Solver, fixed: Program, settings: Settings) -> Vector | None:
-    """The solver's point for a program whose integers are fixed."""
-    x, free = fixed.lower.copy(), fixed.lower < fixed.upper
-    if free.any():
-        rest = solver.solve(without_fixed_columns(fixed), settings).x
-        if rest is None:
+    """The solver's point for a program whose integers are fixed.
+
+    A row that is met only up to rounding error needs a slack, which can cost more than `tol`. The program is then
+    solved again with its rows drawn in a little.
+    """
+    free, rest = fixed.lower < fixed.upper, without_fixed_columns(fixed)
+    is_soft = np.bincount(Slacks.of(rest).rows, minlength=len(rest.row_ids)) > 0
+
+    def point(margin: float) -> Vector | None:
+        inset = margin * (is_soft & (rest.row_upper - rest.row_lower > 2 * margin))
+        program = replace(rest, row_lower=rest.row_lower + inset, row_upper=rest.row_upper - inset)
+        x, values = fixed.lower.copy(), solver.solve(program, settings).x if free.any() else 0.0
+        if values is None:
             return None
-        x[free] = rest
-    return _tidied(fixed, x)
+        x[free] = values
+        return _tidied(fixed, x)
+
+    if (x := point(0.0)) is None or not (noise := _costly_noise(fixed, x, settings.tol)):
+        return x
+    inner = point(max(_BACK_OFF, 10 * noise))
+    return x if inner is None or fixed.objective(inner) >= fixed.objective(x) else inner
+
+
+def _costly_noise(program: Program, x: Vector, tol: float) -> float:
+    """The most that a row lacks among those within `FEASIBILITY` of being met, if their slacks' cost matters."""
+    slacks = Slacks.of(program)
+    used = (x - program.lower)[slacks.columns]
+    used[used * np.abs(slacks.entries) > FEASIBILITY] = 0.0
+    matters = used @ program.cost[slacks.columns] > tol / 10 * max(1.0, abs(program.objective(x)))
+    return float(np.abs(used * slacks.entries).max()) if matters else 0.0
 
 
 def _best(program: Program, points: list[Vector | None], tolerance: float) -> tuple[float, Vector | None]:

@@ -18,8 +18,8 @@ _lock = threading.Lock()
 _saved: list[Any] = []
 
 _CHILD = (
-    "import pickle; answer, sys.stdout = sys.stdout.buffer, sys.stderr; "
-    "f, a, k = pickle.load(sys.stdin.buffer); pickle.dump(f(*a, **k), answer); answer.flush()"
+    "import os, pickle; answer, sys.stdout = sys.stdout.buffer, sys.stderr; "
+    "f, a, k = pickle.load(sys.stdin.buffer); pickle.dump(f(*a, **k), answer); answer.flush(); os._exit(0)"
 )
 
 
@@ -98,8 +98,16 @@ def run(command: list[str], seconds: float, stdin: bytes = b"") -> subprocess.Co
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
+def grace(seconds: float) -> float:
+    """How far a solver may run past a limit of so many seconds, which leaves time to check its answer."""
+    return max(0.4, 0.05 * seconds)
+
+
 def call_in_child(function: Callable[..., Any], arguments: tuple, options: dict[str, Any], seconds: float) -> Any:
-    """The value of an importable function, computed in a new interpreter; `None` if it takes too long."""
+    """The value of an importable function, computed in a new interpreter; `None` if it takes too long.
+
+    The interpreter ends without tidying up, since some solvers take seconds to free their memory.
+    """
     code = f"import sys; sys.path[:] = {sys.path!r}; {_CHILD}"
     done = run([sys.executable, "-c", code], seconds, pickle.dumps((function, arguments, options)))
     if done is None:

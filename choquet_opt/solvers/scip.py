@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
-from choquet_opt.solvers.interrupts import handler_kept
+from choquet_opt.solvers.interrupts import call_in_child, grace, handler_kept
 from choquet_opt.solvers.newton import Newton
 from choquet_opt.solvers.starts import starting_point
 from choquet_opt.solvers.tangents import solve_by_tangents
 from choquet_opt.solvers.trivial import OUT_OF_TIME, settled
 
+PROMPT_ENTRIES = 80_000
+"""Under a time limit a larger integer program runs in a child process, as does a continuous one ten times the size.
+SCIP can take seconds to build it, to notice the limit and to free it."""
+
+_UNFREED: list[Any] = []
 _STATUSES = {
     "optimal": Status.OPTIMAL,
     "gaplimit": Status.OPTIMAL,
@@ -44,9 +50,20 @@ class Scip:
             return solution
         if program.curves:
             return solve_by_tangents(self, Newton(), program, settings, start)
+        point, seconds = starting_point(program, start), settings.deadline.remaining
+        if program.rows.nnz < PROMPT_ENTRIES * (1 if program.integer.any() else 10) or seconds == math.inf:
+            return self._solve(program, settings, point)
+        self._configure(_model(Program.of([]))[0], program, settings)  # refuses a bad parameter here, not in the child
+        try:
+            solution = call_in_child(self._solve, (program, settings, point, True), {}, seconds + grace(seconds))
+        except RuntimeError as error:
+            return Solution(Status.FAILED, message=f"SCIP failed: {error}")
+        return solution or OUT_OF_TIME
+
+    def _solve(self, program: Program, settings: Settings, point: Vector | None, in_child: bool = False) -> Solution:
         model, variables, constraints = _model(program)
         try:
-            if (point := starting_point(program, start)) is not None:
+            if point is not None:
                 hint = model.createSol()
                 for variable, value in zip(variables, point.tolist(), strict=True):
                     model.setSolVal(hint, variable, value)
@@ -56,7 +73,10 @@ class Scip:
             self._configure(model, program, settings)
             return self._optimize(model, variables, constraints, program, settings)
         finally:
-            model.freeProb()
+            if in_child:
+                _UNFREED.append(model)
+            else:
+                model.freeProb()
 
     def _configure(self, model: Any, program: Program, settings: Settings) -> None:
         from pyscipopt import SCIP_PARAMSETTING

@@ -1,10 +1,12 @@
 """Columns that stand in one row only, as the slacks of a piecewise-linear loss do."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.program import Program
 from choquet_opt.core.row_losses import RowLosses
 
@@ -54,6 +56,29 @@ class Slacks(NamedTuple):
         np.minimum.at(high, self.rows[rising], ends[rising])
         np.maximum.at(low, self.rows[~rising], ends[~rising])
         return low, high
+
+
+def with_relief(program: Program, below: Matrix, above: Matrix, price: float) -> Program:
+    """The program with slacks at this price, which let the rows marked `below` fall short and those `above` exceed."""
+    each = sparse.eye_array(len(program.row_ids), format="csc")
+    rows = sparse.hstack([program.rows, each[:, below], -each[:, above]], format="csc")
+    extra = 0, rows.shape[1] - len(program.cost)
+    return replace(
+        program,
+        cost=np.pad(program.cost, extra, constant_values=price),
+        rows=rows,
+        lower=np.pad(program.lower, extra),
+        upper=np.pad(program.upper, extra, constant_values=np.inf),
+        integer=np.pad(program.integer, extra),
+        column_ids=np.arange(rows.shape[1]),
+        curves=tuple(replace(c, matrix=resized(c.matrix, len(c.offset), rows.shape[1])) for c in program.curves),
+    )
+
+
+def resized(matrix: Matrix, height: int, width: int) -> sparse.csr_array:
+    padded = sparse.csr_array(matrix, copy=True)
+    padded.resize(height, width)
+    return padded
 
 
 def row_losses(program: Program, slacks: Slacks) -> tuple[RowLosses, Vector]:

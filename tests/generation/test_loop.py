@@ -155,6 +155,15 @@ def test_a_master_stops_growing_at_its_size_limit(model, monkeypatch):
     assert "entries" in result.message
 
 
+def test_a_full_master_takes_the_columns_that_fit(model, monkeypatch):
+    whole = model.solve()
+    most = 2 * 345 * (whole["f"].n_terms + 4) + 42 * 345
+    monkeypatch.setattr("choquet_opt.generation.loop.MAX_ENTRIES", most)
+    result = model.solve()
+    assert (result.status, result.objective) == ("optimal", pytest.approx(whole.objective, rel=1e-6))
+    assert result.history["terms"].max() <= whole["f"].n_terms + 5 < whole.history["terms"].max()
+
+
 def test_a_first_master_past_the_limit_is_refused():
     X, y = co.datasets.planted_signomial(10_000, 8)
     with pytest.raises(co.SizeError, match="GB"):

@@ -86,3 +86,22 @@ def test_planted_laws_keep_their_promises(seed):
     assert np.abs(law.exponents).max() <= 2 and not (4 * law.exponents % 1).any()
     assert (np.exp(np.log(X) @ law.exponents.T) * law.weights).var(axis=0).min() > 0.07 * law(X).var()
     assert (y / law(X)).std() == pytest.approx(0.01, rel=0.1)
+
+
+@pytest.mark.parametrize("conflict", ["values", "budgets", "signs"])
+def test_rules_that_conflict_are_proved_to_over_the_whole_set(conflict):
+    X, y = co.datasets.planted_signomial(40, 3, seed=0)
+    model = co.sc0(X, y, exponents=co.ExponentSet(), big_m=10, fit_intercept=False)
+    f, count = model["f"], model["used"].sum()
+    first, second = {
+        "values": (f(X[:3]) >= 1, f(X[2:4]) <= 0),
+        "budgets": (count >= 3, count <= 2),
+        "signs": (f.weights >= 0, f(X[:1]) <= -1),
+    }[conflict]
+    assert model.add(first=first, second=second).solve().status == "infeasible"
+
+
+def test_a_rule_that_only_unlisted_terms_can_meet_is_met():
+    X, y = co.datasets.planted_signomial(40, 3, seed=0)
+    model = co.sc0(X, y, exponents=co.ExponentSet(), big_m=10)
+    assert model.add(many=model["used"].sum() >= 60).solve(co.solvers.Search(0.05)).objective >= 60

@@ -176,11 +176,16 @@ def test_a_long_solve_stops_at_the_deadline(name):
     assert solved(name, hinge(margins(900, 200), C=100), deadline=Deadline(0.1)).status == "limit"
 
 
-@pytest.mark.parametrize("name", installed("ecos", "scs"))
+@pytest.mark.parametrize("name", installed("ecos", "scs", "clarabel", "scip"))
 def test_a_child_process_gives_the_same_answer(name, monkeypatch):
+    children, popen = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: children.append(popen(*a, **k)) or children[-1])
+    monkeypatch.setattr("choquet_opt.solvers.cvxpy.running._step_seconds", lambda _: 100.0)
+    monkeypatch.setattr("choquet_opt.solvers.scip.PROMPT_ENTRIES", 0)
     monkeypatch.setattr("choquet_opt.solvers.cvxpy.running._is_heavy", lambda _: True)
     program = hinge(margins(30, 3))
-    assert solved(name, program).bound == pytest.approx(optimum(program), rel=1e-4)
+    assert solved(name, program, deadline=Deadline(60)).bound == pytest.approx(optimum(program), rel=1e-4)
+    assert children
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")

@@ -34,6 +34,13 @@ def test_rules_that_conflict_are_proved_to_under_a_huge_big_m():
     assert feature_selection_case(139, extreme=True).model.solve().status == "infeasible"
 
 
+@pytest.mark.parametrize("solver", [None, "highs", "cbc"])
+def test_rounding_error_in_large_weights_is_not_charged_as_loss(solver):
+    case = feature_selection_case(608, extreme=True)  # weights near 1e4, and C = 1e6
+    result = case.model.solve(solver)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(case.optimum, rel=1e-6))
+
+
 def test_a_general_integer_with_a_fractional_bound():
     x, z = co.Variable("x", lower=0, upper=7), co.Integer("z", lower=0, upper=1.5)
     result = co.Model(minimize={"cost": z - x}, subject_to={"link": x <= 1e9 * z}).solve()

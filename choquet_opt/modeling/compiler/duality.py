@@ -28,15 +28,20 @@ def pricing_problem(listing: Listing, weighted: Sequence[tuple[Expression, Vecto
     """Sum every expression's share of an unlisted term's reduced cost. This is how an added row reaches pricing."""
     layout = listing.layout
     scores: dict[Functional, Vector] = {}
-    up = down = ZERO
+    up = down = charge = ZERO
     for expression, duals in weighted:
         for leaf, c in expression.parts.items():
             if isinstance(leaf, Measurement) and leaf.variable is layout.variable:
                 scores[leaf.functional] = scores.get(leaf.functional, 0.0) + pull_back(c, duals, leaf.size)
-            elif isinstance(leaf, TermSum) and leaf.variable is layout.variable and leaf.term_variable.kind != "binary":
+            elif isinstance(leaf, TermSum) and leaf.variable is layout.variable:
                 cost = leaf.data * -float(pull_back(c, duals, 1)[0])
-                up, down = up + cost, (down + cost if leaf.convex else down - cost)
+                if leaf.term_variable.kind == "binary":
+                    charge = charge + cost
+                else:
+                    up, down = up + cost, (down + cost if leaf.convex else down - cost)
     costs = layout.restricted(1.0, up), layout.restricted(-1.0, down)
+    if charge.low < -1e-12:  # a term pays through its binary alone, whatever its score and with no weight at all
+        scores, costs = {}, (charge, layout.restricted(-1.0, charge))
     return PricingProblem(layout.family, tuple(scores.items()), *costs, listing.terms, listing.weights(x))
 
 

@@ -14,8 +14,11 @@ from choquet_opt.solvers.checked import checked, violation
 from choquet_opt.solvers.cvxpy.form import CvxpyForm, cvxpy_form
 from choquet_opt.solvers.cvxpy.running import run
 from choquet_opt.solvers.duals import certify
+from choquet_opt.solvers.interrupts import grace
 from choquet_opt.solvers.trivial import OUT_OF_TIME, empty_rows, settled
 
+_ENTRIES_PER_SECOND = 3e6
+"""About how fast cvxpy builds a problem, which nothing can cut short. Solving it takes tens of times as long."""
 _QUADRATIC = frozenset({"squared", "squared_hinge", "huber"})
 _EXPONENTIAL = frozenset({"logistic", "log_gap"})
 _TOLERANCES = {"ECOS": 1e-6, "CLARABEL": 1e-6, "SCS": 1e-4}
@@ -94,6 +97,9 @@ class Cvxpy:
         self._require()
         if (solution := settled(program, settings)) is not None:
             return solution
+        entries = program.rows.nnz + sum(curve.matrix.size for curve in program.curves)
+        if entries / _ENTRIES_PER_SECOND > settings.deadline.remaining + grace(0.0):
+            return replace(OUT_OF_TIME, message="the time limit is too short for cvxpy to build this problem")
         empty = empty_rows(program)  # an empty equality crashes ECOS
         sides = np.where(empty, -np.inf, program.row_lower), np.where(empty, np.inf, program.row_upper)
         form = cvxpy_form(replace(program, row_lower=sides[0], row_upper=sides[1]))

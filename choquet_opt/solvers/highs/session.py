@@ -115,7 +115,12 @@ class Session:
         self.set({"time_limit": seconds + (0.0 if self._integer else self._highs.getRunTime())})
         self._highs.run()
         counters = ("simplex_iteration_count", "ipm_iteration_count")
-        self.iterations += sum(max(0, self._highs.getInfoValue(name)[1]) for name in counters)
+        self.iterations += sum(max(0, self._info(name, 0)) for name in counters)
+
+    def _info(self, name: str, otherwise: Any) -> Any:
+        """After a failed run HiGHS has no information, and highspy then returns uninitialised memory."""
+        code, value = self._highs.getInfoValue(name)
+        return value if code == highspy.HighsStatus.kOk else otherwise
 
     def _run_watched(self, deadline: Deadline) -> None:
         """Run in a new thread, which leaves this one free for Ctrl-C and gets a thread pool of its own."""
@@ -162,12 +167,12 @@ class Session:
 
     @property
     def feasible(self) -> bool:
-        return self._highs.getInfoValue("primal_solution_status")[1] == highspy.kSolutionStatusFeasible
+        return self._info("primal_solution_status", None) == highspy.kSolutionStatusFeasible
 
     @property
     def bound(self) -> float:
         """The lower bound of an integer program."""
-        return self._highs.getInfoValue("mip_dual_bound")[1]
+        return self._info("mip_dual_bound", -np.inf)
 
     def values(self) -> tuple[Vector, Vector]:
         """The columns' values and the rows' duals."""
@@ -176,7 +181,7 @@ class Session:
 
     def basis(self, program: Program | WideProgram, x: Vector) -> Basis | None:
         """The statuses of columns and rows. Reading HiGHS's own lists would make an object of each."""
-        if self._highs.getInfoValue("basis_validity")[1] != highspy.kBasisValidityValid:
+        if self._info("basis_validity", None) != highspy.kBasisValidityValid:
             return None
         columns = _nearer_side(x, program.lower, program.upper)
         rows = _nearer_side(program.rows @ x, program.row_lower, program.row_upper)

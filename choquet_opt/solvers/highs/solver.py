@@ -14,14 +14,15 @@ from choquet_opt.core.errors import DataError, UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
-from choquet_opt.solvers.big_m import BigM, leverages
+from choquet_opt.solvers.big_m import BigM
 from choquet_opt.solvers.highs.basis import Basis
 from choquet_opt.solvers.highs.dual_form import DualForm, WideProgram, suits_dual_form
 from choquet_opt.solvers.highs.dual_solve import DualSolve
 from choquet_opt.solvers.highs.hint import Hint
 from choquet_opt.solvers.highs.scaling import Scaling
-from choquet_opt.solvers.interrupts import call_in_child
+from choquet_opt.solvers.interrupts import call_in_child, grace
 from choquet_opt.solvers.trivial import OUT_OF_TIME, settled_by_bounds
+from choquet_opt.solvers.units import in_unit, side_unit
 
 if TYPE_CHECKING:
     from choquet_opt.solvers.highs.session import Session
@@ -55,9 +56,13 @@ class Highs:
         program = _validated(program)
         if (solution := settled_by_bounds(program)) is not None:
             return solution
-        is_fatal = program.integer.any() and leverages(program).max(initial=0.0) > _FATAL_LEVERAGE
-        if is_fatal and (big_m := BigM(program)).entries.nnz:
+        if program.integer.any() and (big_m := BigM(program)).leverage > _FATAL_LEVERAGE and big_m.entries.nnz:
             return replace(self.solve(big_m.shrunk(), settings, start), bound=-math.inf)
+        if (unit := side_unit(program)) < 1:
+            if start is not None and start.solution.x is not None:
+                start = Start(start.program, replace(start.solution, x=start.solution.x / unit))
+            solution = self.solve(in_unit(program, unit), settings, start)
+            return solution if solution.x is None else replace(solution, x=solution.x * unit)
         scaling = Scaling.of(program)
         method = self._integer if program.integer.any() else self._linear
         return scaling.undo(method(scaling.apply(program), settings, Hint.of(start, program, scaling)))
@@ -72,7 +77,7 @@ class Highs:
             record, seconds = Path(folder, "incumbent.npy"), settings.deadline.remaining
             arguments = (program, settings, hint.x, record)
             try:
-                solution = call_in_child(Highs(**self.options)._branch, arguments, {}, 1.05 * seconds + 0.3)
+                solution = call_in_child(Highs(**self.options)._branch, arguments, {}, seconds + grace(seconds))
             except RuntimeError as error:
                 return Solution(Status.FAILED, message=f"HiGHS failed: {error}")
             if solution is None and record.exists():

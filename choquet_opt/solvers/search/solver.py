@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_effort
+from choquet_opt.core.arguments import require_positive
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
@@ -18,7 +18,6 @@ from choquet_opt.solvers.search.forecast import Forecast
 from choquet_opt.solvers.search.logic import Logic
 from choquet_opt.solvers.search.proof import Proof
 from choquet_opt.solvers.search.restriction import Restriction, continuous_solver
-from choquet_opt.solvers.search.soft_rows import with_soft_rows
 from choquet_opt.solvers.search.structure import Structure, Unusable
 from choquet_opt.solvers.search.walk import Walk
 from choquet_opt.solvers.starts import carry
@@ -43,7 +42,7 @@ class Search:
     effort: float = 1.0
 
     def __post_init__(self) -> None:
-        require_effort(self.effort)
+        require_positive("effort", self.effort)
 
     @property
     def name(self) -> str:
@@ -66,7 +65,7 @@ class Search:
         walk = _walk(structure, logic, settings)
         softened = walk.visit(nothing).fit.x is None
         if softened and not settings.deadline.expired:
-            walk = _walk(with_soft_rows(structure), logic, settings)
+            walk = _walk(structure.with_soft_rows(), logic, settings)
             walk.visit(nothing)
         bound = -math.inf if walk.best.fit.x is None else self._improve(walk, settings, start)
         stopped = settings.deadline.expired
@@ -107,7 +106,7 @@ class Search:
         if not proof.is_complete:
             walk.allow(work, patience)
             walk.run()
-        if not proof.is_complete and walk.loss_dwarfs_terms:
+        if not proof.is_complete and walk.loss_dwarfs_terms and not settings.deadline.expired:
             return max(proof.bound, _try_relaxation(walk, settings))
         return proof.bound
 

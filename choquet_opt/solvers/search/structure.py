@@ -7,6 +7,9 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.program import Program
+from choquet_opt.solvers.slacks import Slacks, with_relief
+
+_SOFT_PRICE = 1e4
 
 
 class Unusable(Exception):
@@ -88,6 +91,13 @@ class Structure:
 
     def weights(self, x: Vector) -> Vector:
         return x[self.plus] - self.paired * x[self.minus]
+
+    def with_soft_rows(self) -> "Structure":
+        """A relaxation in which any hard row may be violated at a high price, so that every set of terms has a fit."""
+        hard = self.continuous
+        low, high = Slacks.of(hard).dual_range(hard)
+        soft = with_relief(hard, high == np.inf, low == -np.inf, _SOFT_PRICE * max(1, np.abs(self.program.cost).max()))
+        return replace(self, continuous=soft, others=np.append(self.others, np.arange(len(hard.cost), len(soft.cost))))
 
     def _require_opposite_pairs(self) -> None:
         """Lowering both columns of a term together must never hurt, so that bounds on each replace w⁺ + w⁻ ≤ M."""
