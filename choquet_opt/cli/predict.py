@@ -86,9 +86,7 @@ def _columns(model: Any) -> tuple[list[Column], bool]:
         return [Column(str(name)) for name in model.criteria], model.criteria != tuple(range(model.m))
     if isinstance(model, Signomial):
         return [Column(name) for name in model.names], model.named
-    plain = model.to_dict()
-    described = plain["columns"] if "columns" in plain else [scale["column"] for scale in plain["scales"]]
-    return [Column.from_dict(column) for column in described], hasattr(model, "feature_names_in_")
+    return model._columns(), hasattr(model, "feature_names_in_")
 
 
 def _sources(wanted: list[str], is_named: bool, raw: RawTable, file_columns: list[str] | None) -> list[str]:

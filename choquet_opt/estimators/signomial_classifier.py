@@ -20,6 +20,7 @@ from choquet_opt.formulations.sscr import sscr
 from choquet_opt.signomial import ExponentSet
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SignomialClassifier(ClassifierMixin, SignomialEstimator):
     """Classifies raw data by the sign of a short signomial; with more classes, by the largest of one per class.
 
@@ -45,35 +46,11 @@ class SignomialClassifier(ClassifierMixin, SignomialEstimator):
         front_: Cross-validated accuracy (`score`) by number of terms. `with_terms(n)` takes an entry.
     """
 
+    class_weight: Any = None
+
     _BUILT_IN = MappingProxyType({"l1": sscr, "l0": sc0})
     _EXPONENTS = ExponentSet()
     _BIG_M = 1.25
-
-    def __init__(
-        self,
-        penalty: str = "l1",
-        C: float | str = "auto",
-        *,
-        max_terms: int | None = None,
-        exponents: Any = None,
-        positive: bool = False,
-        fit_intercept: bool = True,
-        class_weight: Any = None,
-        formulation: Any = None,
-        formulation_params: Mapping[str, Any] | None = None,
-        cv: Any = 3,
-        solver: Any = None,
-        pricer: Any = None,
-        tol: float | None = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.penalty, self.C, self.max_terms, self.cv = penalty, C, max_terms, cv
-        self.exponents, self.positive, self.fit_intercept = exponents, positive, fit_intercept
-        self.class_weight = class_weight
-        self.formulation, self.formulation_params = formulation, formulation_params
-        self.solver, self.pricer, self.tol, self.time_limit = solver, pricer, tol, time_limit
-        self.random_state = random_state
 
     def decision_function(self, X: Any) -> Matrix:
         """For two classes, the signomial, which is positive for `classes_[1]`; for more, a column for each class."""

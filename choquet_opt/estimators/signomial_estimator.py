@@ -5,8 +5,8 @@ import math
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -57,22 +57,29 @@ class Entry:
         return cls([Signomial.from_dict(f) for f in data["signomials"]], data["C"], score, loss)
 
 
+@dataclass(eq=False, repr=False)
 class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
     """Scales the columns, solves a formulation along a path, and keeps the best formula of each length."""
 
-    penalty: str
-    C: Any
-    max_terms: Any
-    exponents: Any
-    positive: bool
-    fit_intercept: bool
-    formulation: Any
-    formulation_params: Any
-    cv: Any
+    penalty: str = "l1"
+    C: Any = "auto"
+    _: KW_ONLY
+    max_terms: int | None = None
+    exponents: Any = None
+    positive: bool = False
+    fit_intercept: bool = True
+    formulation: Any = None
+    formulation_params: Mapping[str, Any] | None = None
+    cv: Any = 3
+    solver: Any = None
+    pricer: Any = None
+    tol: float | None = None
+    time_limit: float | None = None
+    random_state: Any = 0
 
-    _BUILT_IN: Mapping[str, Callable[..., Model]]
-    _EXPONENTS: ExponentSet
-    _BIG_M: float
+    _BUILT_IN: ClassVar[Mapping[str, Callable[..., Model]]]
+    _EXPONENTS: ClassVar[ExponentSet]
+    _BIG_M: ClassVar[float]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
         """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -23,6 +23,7 @@ from choquet_opt.formulations.signomial_regression import sc0_regression, sscr_r
 from choquet_opt.modeling.inputs import targets
 
 
+@dataclass(eq=False, repr=False)
 class SignomialRegressor(RegressorMixin, SignomialEstimator):
     """Predicts a short signomial of raw data.
 
@@ -35,35 +36,13 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
     `score` in `front_` is R².
     """
 
+    penalty: str = "l0"
+    _: KW_ONLY
+    loss: str = "absolute"
+
     _BUILT_IN = MappingProxyType({"l1": sscr_regression, "l0": sc0_regression})
     _EXPONENTS = signomial_exponents.LAWS
     _BIG_M = 100.0
-
-    def __init__(
-        self,
-        penalty: str = "l0",
-        C: float | str = "auto",
-        *,
-        max_terms: int | None = None,
-        exponents: Any = None,
-        loss: str = "absolute",
-        positive: bool = False,
-        fit_intercept: bool = True,
-        formulation: Any = None,
-        formulation_params: Mapping[str, Any] | None = None,
-        cv: Any = 3,
-        solver: Any = None,
-        pricer: Any = None,
-        tol: float | None = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.penalty, self.C, self.max_terms, self.cv = penalty, C, max_terms, cv
-        self.exponents, self.positive, self.fit_intercept = exponents, positive, fit_intercept
-        self.loss = loss
-        self.formulation, self.formulation_params = formulation, formulation_params
-        self.solver, self.pricer, self.tol, self.time_limit = solver, pricer, tol, time_limit
-        self.random_state = random_state
 
     def predict(self, X: Any) -> Vector:
         return self._outputs(X)[:, 0]

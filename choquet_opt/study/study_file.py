@@ -176,7 +176,7 @@ def _flattened(table: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _label(name: str, settings: dict[str, Any]) -> str:
+def _label(name: Any, settings: dict[str, Any]) -> str:
     return " ".join([str(name), *(f"{key}={value}" for key, value in settings.items())])
 
 

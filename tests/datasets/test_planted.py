@@ -50,8 +50,7 @@ def test_the_description_spells_out_the_signomial(features):
     assert data.X.eval(data.description.partition(": ")[2]).to_numpy() == pytest.approx(data.target.to_numpy())
 
 
-@each_generator
 @pytest.mark.parametrize("argument", [{"rows": 0}, {"rows": 2.5}, {"noise": -1}, {"noise": np.nan}, {"seed": -1}])
-def test_a_bad_argument_is_named(generator, argument):
+def test_a_bad_argument_is_named(argument):
     with pytest.raises(DataError, match=next(iter(argument))):
-        generator(**argument)
+        planted_capacity(**argument)

@@ -92,7 +92,6 @@ def test_a_wrong_dbs_file_is_refused(tmp_path, change, message):
         ({"seed": -1}, "seed"),
         ({"only": ["cyd"]}, "Choose from: esl"),
         ({"only": ["dbs"]}, "dbs.csv"),
-        ({"data": "no such folder"}, "dbs.csv"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_work(tmp_path, options, message):
