@@ -6,11 +6,11 @@ plugins:
       handlers:
         python:
           options:
-            show_root_heading: true
-            show_root_full_path: false
+            show_root_toc_entry: false
             show_source: false
             show_bases: false
-            heading_level: 3
+            heading_level: 2
+            group_by_category: false
             members_order: source
             inherited_members: true
             filters: ["!^_"]

@@ -28,13 +28,13 @@ class SignomialClassifier(ClassifierMixin, SignomialEstimator):
         penalty: "l1" penalises the weights (`sscr`), and "l0" the number of terms (`sc0`).
         C: The weight of the loss, or "auto" to cross-validate along a path.
         max_terms: The most terms in each signomial. By default, any number for "l1", and 10 for "l0".
-        exponents: An `ExponentSet`, or an array with one term per row.
+        exponents: An `ExponentSet`, or an array with one term per row and a column for each of `encode(X)`.
         positive: Keep every term's weight nonnegative.
         fit_intercept: Whether the signomial has a constant.
         class_weight: A mapping from label to weight, or "balanced".
         formulation: A function `(X, y, **parameters) -> Model`. It gets a scaled DataFrame, and y as 0 and 1.
         formulation_params: Further arguments for the formulation, built in or not, such as `big_m`.
-        cv: A number of folds, a scikit-learn splitter, or a list of splits.
+        cv: A number of folds, a list of splits, or a scikit-learn splitter, which gets `fit(..., groups=)`.
         solver, pricer, tol: As in `Model.solve`.
         time_limit: Seconds for the whole fit.
         random_state: For the folds, and the seed of each solve.
