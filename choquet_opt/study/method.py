@@ -127,6 +127,7 @@ def solve(
         "objective": float(result.objective),
         "bound": float(result.bound),
         "gap": float(result.gap),
+        "unit": float(result.verdict.unit),
         "violation": float(result.violation),
         "tolerance": float(result.tol),
         "priced": result.pricer is not None,
@@ -159,10 +160,10 @@ def _with_checkpoints(history: list[list[float]], timed: Callable[[float], Measu
 
 def _progress(result: Any, seconds: float) -> list[list[float]]:
     """[seconds, best objective of a feasible point, bound] after each round, ending with the rechecked answer."""
-    steps, best = [], math.inf
+    steps, best, least = [], math.inf, result.objective - 1e-9 * result.verdict.unit
     for record in result.outcome.history[:-1]:
         # Whatever beats the answer cannot have been a feasible point.
-        if record.phase == "optimality" and not record.rows_added and record.objective >= result.objective - 1e-9:
+        if record.phase == "optimality" and not record.rows_added and record.objective >= least:
             best = min(best, record.objective)
         steps.append([float(value) for value in (record.seconds, best, min(record.bound, result.bound))])
     return [*steps, [seconds, float(result.objective), float(result.bound)]]

@@ -43,9 +43,9 @@ def gap(study: Study, instance: str | None = None, kind: str = "primal", ax: Any
     times = np.geomspace(start, end, 600)
     gaps = np.ones((len(study.runs), len(times)))
     for run, steps in history.groupby("run"):
-        objective, bound = steps["objective"].to_numpy(), steps["bound"].to_numpy()
+        objective, bound = steps[["objective", "bound"]].to_numpy().T / runs.at[run, "unit"]
         if kind == "primal":
-            values = primal_gap(objective, runs.at[run, "best"])
+            values = primal_gap(objective, runs.at[run, "best"] / runs.at[run, "unit"])
         else:
             with np.errstate(invalid="ignore"):
                 values = np.fmin((objective - bound) / np.maximum(1.0, np.abs(objective)), 1.0)

@@ -25,7 +25,7 @@ SAVED = re.compile(r"report\.html|runs\.csv|(summary|seconds)\.(csv|md|tex)|(pro
 """Matches the names of the files that `Study.save` writes."""
 _COLUMNS = (
     *("instance", "method", "solver", "pricer", "generation", "seed", "status", "objective", "bound", "gap"),
-    *("violation", "seconds", "build_seconds", "peak_memory_mb", "iterations", "primal_integral", "best"),
+    *("unit", "violation", "seconds", "build_seconds", "peak_memory_mb", "iterations", "primal_integral", "best"),
     *("reached", "solved", "claimed", "reason"),
 )
 
@@ -62,8 +62,8 @@ class Study:
             for record, status in zip(ended, runs["status"], strict=True)
         ]
         runs["primal_integral"] = [
-            statistics.primal_integral(steps[:, 0], steps[:, 1], best, self.time_limit) if np.isfinite(best) else np.nan
-            for steps, best in zip(histories, runs["best"], strict=True)
+            statistics.primal_integral(steps[:, 0], steps[:, 1] / unit, best / unit, self.time_limit)
+            for steps, best, unit in zip(histories, runs["best"], runs["unit"], strict=True)
         ]
         timings = pd.DataFrame([record.get("timings", {}) for record in ended], dtype=float).add_prefix("seconds_")
         self.runs = runs[list(_COLUMNS)].join(timings)

@@ -34,4 +34,4 @@ def primal_gap(objectives: Vector, best: float) -> Vector:
 def primal_integral(seconds: Vector, objectives: Vector, best: float, horizon: float) -> float:
     """The integral over [0, horizon] of the primal gap, where each objective holds from its time on."""
     times = np.concatenate([[0.0], np.minimum(seconds, horizon), [horizon]])
-    return float(np.diff(times) @ np.concatenate([[1.0], primal_gap(objectives, best)]))
+    return float(np.diff(times) @ np.append(1.0, primal_gap(objectives, best))) if np.isfinite(best) else np.nan

@@ -15,7 +15,7 @@ from choquet_opt.files import plain, write_atomically
 FORMAT = "choquet-opt study"
 VERSION = 1
 Record = dict[str, Any]
-NUMBERS = ("objective", "bound", "gap", "violation", "seconds", "peak_memory_mb", "tolerance")
+NUMBERS = ("objective", "bound", "gap", "unit", "violation", "seconds", "peak_memory_mb", "tolerance")
 
 
 class Store:

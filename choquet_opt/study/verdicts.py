@@ -11,7 +11,11 @@ _LEAST_TOLERANCE = 1e-6  # the point that it is measured against is feasible onl
 
 
 def judged(runs: pd.DataFrame, time_limit: float, accuracy: float) -> pd.DataFrame:
-    """The runs with false claims marked "wrong", and with the columns `best`, `reached` and `solved`."""
+    """The runs with false claims marked "wrong", and with the columns `best`, `reached` and `solved`.
+
+    Differences are relative to the larger of the best objective and the instance's `unit`, as in `Result.gap`.
+    """
+    runs = runs.assign(unit=runs.groupby("instance")["unit"].transform("min").fillna(1.0))
     verified = runs["objective"].where(runs["status"].isin(WITH_A_POINT) & np.isfinite(runs["objective"]))
     # A point that passed at a loose solver's tolerance may lie below the optimum, so it refutes nothing.
     strict = verified.where(runs["violation"] <= _LEAST_TOLERANCE).groupby(runs["instance"]).transform("min")
@@ -20,7 +24,7 @@ def judged(runs: pd.DataFrame, time_limit: float, accuracy: float) -> pd.DataFra
     wrong = np.array([bool(fault) for fault in faults], dtype=bool)
     runs["status"] = runs["status"].mask(wrong, "wrong")
     runs["reason"] = [fault or reason for fault, reason in zip(faults, runs["reason"], strict=True)]
-    near = runs["objective"] - runs["best"] <= accuracy * np.maximum(1.0, runs["best"].abs())
+    near = runs["objective"] - runs["best"] <= accuracy * np.maximum(runs["unit"], runs["best"].abs())
     ended = runs["status"].isin(("optimal", "converged")) & near | runs["status"].isin(("infeasible", "unbounded"))
     solved = ended & (runs["seconds"] <= time_limit)
     return runs.assign(solved=solved, reached=solved | near & runs["status"].isin(WITH_A_POINT))
@@ -37,7 +41,7 @@ def _fault(run: Any, best: float) -> str:
         return f"claimed unbounded, but {run.reason}"
     if run.status not in WITH_A_POINT:
         return ""
-    margin = _TOLERANCES * max(run.tolerance, _LEAST_TOLERANCE) * max(1.0, abs(best))
+    margin = _TOLERANCES * max(run.tolerance, _LEAST_TOLERANCE) * max(run.unit, abs(best))
     if run.objective > best + margin and "optimal" in claims:
         return f"claimed optimal at {run.objective:.9g}, but another run has a verified point at {best:.9g}"
     if run.bound > best + margin:

@@ -48,6 +48,11 @@ class Acting:
     def admits(self, program, settings):
         return replace(self.settles(program, settings), status=co.Status.CONVERGED, bound=-np.inf)
 
+    def first_weight(self, program, settings):
+        """A feasible point, at which the first column is at least 1."""
+        forced = replace(program, lower=np.append(1.0, program.lower[1:]))
+        return co.Solution(co.Status.CONVERGED, co.solvers.get("highs").solve(forced, settings).x)
+
     def denies(self, program, settings):
         return co.Solution(co.Status.INFEASIBLE)
 

@@ -3,6 +3,7 @@ import threading
 from contextlib import closing
 
 import cloudpickle
+import numpy as np
 import psutil
 import pytest
 
@@ -83,6 +84,15 @@ def test_an_integer_solver_is_credited_with_its_early_point(claims):
 
     assert steps["objective"].iloc[[0, -1]].tolist() == [154, 7]
     assert steps["seconds"].is_monotonic_increasing
+
+
+def test_runs_on_a_tiny_objective_are_judged_in_its_own_unit():
+    X = co.datasets.planted_capacity(20, 2).X
+    tiny = co.choquet_regression(X, X["x2"] + 0.1, k=1, loss="absolute", sample_weight=np.full(20, 1e-8))
+    runs = co.compare({"tiny": tiny}, ["highs", Acting("first_weight")], time_limit=30, workers=1).runs
+
+    assert 1e-8 < runs["objective"][0] < runs["objective"][1] / 1.01 < 1e-6
+    assert runs["reached"].tolist() == [True, False] and runs["primal_integral"][1] > 0.3
 
 
 def test_a_crash_a_hang_and_a_hog_lose_nothing_and_leave_nothing(tmp_path):
