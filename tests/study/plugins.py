@@ -48,10 +48,10 @@ class Acting:
     def admits(self, program, settings):
         return replace(self.settles(program, settings), status=co.Status.CONVERGED, bound=-np.inf)
 
-    def first_weight(self, program, settings):
-        """A feasible point, at which the first column is at least 1."""
-        forced = replace(program, lower=np.append(1.0, program.lower[1:]))
-        return co.Solution(co.Status.CONVERGED, co.solvers.get("highs").solve(forced, settings).x)
+    def any_vertex(self, program, settings):
+        """A feasible point, found with other costs."""
+        other = replace(program, cost=np.arange(len(program.cost)) * (program.cost == 0.0))
+        return co.Solution(co.Status.CONVERGED, co.solvers.get("highs").solve(other, settings).x)
 
     def denies(self, program, settings):
         return co.Solution(co.Status.INFEASIBLE)

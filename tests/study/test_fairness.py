@@ -88,10 +88,10 @@ def test_an_integer_solver_is_credited_with_its_early_point(claims):
 
 def test_runs_on_a_tiny_objective_are_judged_in_its_own_unit():
     X = co.datasets.planted_capacity(20, 2).X
-    tiny = co.choquet_regression(X, X["x2"] + 0.1, k=1, loss="absolute", sample_weight=np.full(20, 1e-8))
-    runs = co.compare({"tiny": tiny}, ["highs", Acting("first_weight")], time_limit=30, workers=1).runs
+    tiny = co.choquet_regression(X, X.mean(axis=1) + 0.05, k=1, loss="absolute", sample_weight=np.full(20, 1e-8))
+    runs = co.compare({"tiny": tiny}, ["highs", Acting("any_vertex")], time_limit=30, workers=1).runs
 
-    assert 1e-8 < runs["objective"][0] < runs["objective"][1] / 1.01 < 1e-6
+    assert 0 < runs["objective"][0] < runs["objective"][1] / 1.01 < 1e-6
     assert runs["reached"].tolist() == [True, False] and runs["primal_integral"][1] > 0.3
 
 
