@@ -25,7 +25,7 @@ class Constraints:
         )
         upper = np.full(len(lower), np.inf)
         upper[:height], upper[height : height + width] = program.row_upper, program.upper
-        blocks = [program.rows, *(curve.matrix for curve in limited)]
+        blocks = [program.quick_rows, *(curve.matrix for curve in limited)]
         if len(lower) * width <= max(DENSE_ENTRIES, 3 * program.rows.nnz):
             blocks = [block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]
             stack = np.concatenate([blocks[0], np.eye(width), *blocks[1:]])

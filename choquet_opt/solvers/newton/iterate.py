@@ -61,7 +61,7 @@ class Iterate:
     def _recentre(self, excess: Vector, gradient: Vector, duals: Vector) -> None:
         """Back away from the boundary, by about as much as the earlier solution fails the present program."""
         rows, count = self.rows, len(excess)
-        self.y = rows.multipliers(duals, gradient - duals @ self.program.rows)
+        self.y = rows.multipliers(duals, gradient - duals @ self.program.quick_rows)
         s, y = np.maximum(excess, 0.0), self.y[:count]
         size = max(float(np.abs(self.x / rows.units).max()), 1e-3)
         least_slack = 1e-3 * (s.mean() + 1e-2 * size) + 0.3 * (s - excess).max()

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from choquet_opt.core.program import Program
+from choquet_opt.core.smooth import Square
 from choquet_opt.core.solver import Settings, Solution, Start
 from choquet_opt.solvers.newton.active_set import ActiveSet
 from choquet_opt.solvers.newton.augmented import MOST_ORDER, AugmentedSystem
 from choquet_opt.solvers.newton.curves import Curves
+from choquet_opt.solvers.newton.dual_active_set import DualActiveSet
 from choquet_opt.solvers.newton.interior import InteriorPoint
 from choquet_opt.solvers.newton.start import carried_hessian, carried_point
 
 FEW_ROWS = 60
+FEW_COLUMNS = 260
 
 
 def attempts(program: Program, settings: Settings, start: Start | None) -> Iterator[Solution]:
@@ -22,9 +25,12 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
     straight = all(curve.row_weights is None for curve in program.curves)
     # From no start, every row of a cone is active at the origin, and finding the right ones takes many guesses.
     few = FEW_ROWS if guess else min(FEW_ROWS, max(12, width // 4))
+    x, duals = guess or (np.zeros(width), np.zeros(height))
     if program.curves and straight and height <= few:
-        x, duals = guess or (np.zeros(width), np.zeros(height))
         yield ActiveSet(program, curves, settings, x, duals, carried_hessian(program, start)).run()
+    quadratic = program.curves and straight and all(isinstance(curve.function, Square) for curve in program.curves)
+    if quadratic and width <= FEW_COLUMNS and height * width <= max(1e6, 3 * program.rows.nnz):
+        yield DualActiveSet(program, curves, settings, x).run()
     method = InteriorPoint(program, curves, settings, guess, bold=True)
     yield method.run()
     was_warm = method.point.is_warm
