@@ -47,9 +47,9 @@ def matrix_of(entries: Vector, rows: Indices, columns: Indices, shape: tuple[int
 def containment(inner: Indices, outer: Indices, m: int) -> tuple[Indices, Indices]:
     """Every (i, j) with inner[i] ⊆ outer[j], for nonempty inner coalitions."""
     sizes = sizes_of(inner)
-    if len(inner) * len(outer) * outer.shape[1] <= 2**16:
-        holds = np.column_stack([members_of(inner, m), np.zeros(len(inner), dtype=bool)])
-        rows, columns = np.nonzero(holds[:, outer].sum(axis=2) == sizes[:, None])
+    if len(inner) * len(outer) <= 2**15 and (len(inner) + len(outer)) * m <= 2**17:
+        shared = members_of(inner, m).astype(float) @ members_of(outer, m).T
+        rows, columns = np.nonzero(shared == sizes[:, None])
         return rows, columns
     transposed = incidence(outer, m).T.tocsr()
     step = max(1, 2**23 // (inner.shape[1] * max(1, np.diff(transposed.indptr).max())))

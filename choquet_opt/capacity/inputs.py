@@ -51,7 +51,7 @@ def preferred_pairs(y: Any, rows: int, weights: Vector) -> tuple[Indices, Indice
         better, worse = np.hstack(grids)
         return better, worse
     pairs = table(y, "y")[0]
-    if pairs.shape[1] != 2 or (pairs % 1).any() or pairs.min() < 0 or pairs.max() >= rows:
+    if pairs.shape[1] != 2 or (pairs != np.floor(pairs)).any() or pairs.min() < 0 or pairs.max() >= rows:
         raise DataError(f"y must hold one rating per row, or pairs (better, worse) of positions from 0 to {rows - 1}")
     better, worse = pairs.astype(np.int64).T
     if (better == worse).any():

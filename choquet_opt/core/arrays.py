@@ -1,5 +1,6 @@
 """Array types used throughout, and products with a matrix's magnitudes."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,14 +16,24 @@ Terms: TypeAlias = NDArray[Any]
 _BLOCK = 2**15
 
 
-def absolute_product(matrix: Matrix, vector: Vector) -> Vector:
-    """|matrix| @ vector. A dense one goes a block at a time, since a copy would cost more than the product."""
+def absolute_product(matrix: Matrix, vector: Vector, rows: Indices | None = None) -> Vector:
+    """|matrix| @ vector, or some ascending `rows` of it.
+
+    Copying a large dense matrix would cost more than the product, so it is read in blocks, and only where it counts.
+    """
+    wanted = slice(None) if rows is None else rows
     if not isinstance(matrix, np.ndarray) or matrix.size <= _BLOCK:
-        return abs(matrix) @ vector
-    by_column = matrix.flags.f_contiguous
-    lines = matrix.T if by_column else matrix
-    step = max(1, _BLOCK // lines.shape[1])
-    blocks = [slice(first, first + step) for first in range(0, len(lines), step)]
-    if by_column:
-        return sum((vector[block] @ np.abs(lines[block]) for block in blocks), np.zeros(len(matrix)))
-    return np.concatenate([np.abs(lines[block]) @ vector for block in blocks])
+        return (abs(matrix) @ vector)[wanted]
+    if matrix.flags.f_contiguous:
+        products = (vector[chosen] @ block for chosen, block in _absolute_rows(matrix.T, np.flatnonzero(vector)))
+        return sum(products, np.zeros(len(matrix)))[wanted]
+    blocks = _absolute_rows(matrix, np.arange(len(matrix))[wanted])
+    return np.concatenate([np.zeros(0), *(block @ vector for _, block in blocks)])
+
+
+def _absolute_rows(matrix: Matrix, rows: Indices) -> Iterator[tuple[Indices, Matrix]]:
+    step = max(1, _BLOCK // matrix.shape[1])
+    for first in range(0, len(rows), step):
+        chosen = rows[first : first + step]
+        is_run = chosen[-1] - chosen[0] == len(chosen) - 1
+        yield chosen, np.abs(matrix[chosen[0] : chosen[-1] + 1] if is_run else matrix[chosen])

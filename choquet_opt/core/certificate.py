@@ -62,11 +62,11 @@ def _charge(
     extents = [absolute_product(matrix, size) + constant for matrix, _, constant in blocks]
     mass = sum(multipliers @ extent for (_, multipliers, _), extent in zip(blocks, extents, strict=True))
     largest = max(multipliers.max(initial=0.0) for _, multipliers, _ in blocks)
-    magnitude = np.abs(program.cost)
+    magnitude = np.abs(program.cost[columns])
     for (matrix, multipliers, _), extent in zip(blocks, extents, strict=True):
         # A row in large units has a small dual, and so a small error.
         noise = np.minimum(largest, (mass + 1e-100) / np.maximum(extent, 1e-100))
-        magnitude += absolute_product(matrix.T, multipliers + _NOISE * noise)
-    if np.any(residual > DUAL_TOLERANCE * magnitude[columns]):
+        magnitude += absolute_product(matrix.T, multipliers + _NOISE * noise, columns)
+    if np.any(residual > DUAL_TOLERANCE * magnitude):
         return math.inf
-    return float((residual / magnitude[columns]).max() * mass)
+    return float((residual / magnitude).max() * mass)

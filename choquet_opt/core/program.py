@@ -92,8 +92,11 @@ class Program:
 
     @cached_property
     def quick_rows(self) -> Matrix:
-        """`rows` for products: dense if there are so few cells that setting up a sparse product takes longer."""
-        return self.rows.toarray() if self.rows.shape[0] * self.rows.shape[1] <= _FEW_CELLS else self.rows
+        """`rows` for products, not to be changed: dense if it is full, or so small that sparse set-up takes longer."""
+        height, width = self.rows.shape
+        if self.rows.nnz == height * width and self.rows.has_canonical_format:
+            return self.rows.data[: height * width].reshape(width, height).T
+        return self.rows.toarray() if height * width <= _FEW_CELLS else self.rows
 
     def objective(self, x: Vector) -> float:
         curved = sum(curve.weights @ curve.function.value(curve.argument(x)) for curve in self.curves)

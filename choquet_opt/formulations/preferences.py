@@ -71,7 +71,8 @@ def _advantages(mu: CapacityVariable, X: Matrix, y: Matrix, sample_weight: Matri
     weight = row_weights(sample_weight, len(y) if np.ndim(y) == 2 else len(points))
     better, worse = preferred_pairs(y, len(points), weight)
     weight = weight if np.ndim(y) == 2 else weight[better] * weight[worse]
-    used, places = np.unique([better[weight > 0], worse[weight > 0]], return_inverse=True)
-    value = mu.choquet(points[used])
+    ends = np.array([better, worse]).compress(weight > 0, axis=1)
+    used = np.bincount(ends.ravel(), minlength=len(points)) > 0
+    value, places = mu.choquet(points.compress(used, axis=0)), (used.cumsum() - 1)[ends]
     advantage = value[places[0]].printed_as("mu.choquet(better)") - value[places[1]].printed_as("mu.choquet(worse)")
     return advantage, weight[weight > 0]

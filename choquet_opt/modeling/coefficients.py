@@ -48,6 +48,8 @@ def compose(matrix: Matrix, coefficient: Matrix, leaf_size: int) -> Matrix:
         return _cancelled(product, abs(matrix) @ np.abs(coefficient)) if is_sum else product
     if not sparse.issparse(matrix):
         return matrix * coefficient
+    if (coefficient == 1).all():
+        return matrix
     return sparse.csr_array((matrix.data * coefficient[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)
 
 
@@ -64,9 +66,9 @@ def _cancelled(sums: Matrix, sizes: Matrix) -> Matrix:
 
 def as_sparse(coefficient: Matrix, leaf_size: int | None = None) -> sparse.csr_array:
     if coefficient.ndim == 2:
-        return sparse.csr_array(coefficient)
+        return coefficient if isinstance(coefficient, sparse.csr_array) else sparse.csr_array(coefficient)
     return sparse.csr_array(coefficient[:, None]) if leaf_size == 1 else sparse.diags_array(coefficient, format="csr")
 
 
 def entries(coefficient: Matrix) -> Vector:
-    return coefficient.data if sparse.issparse(coefficient) else coefficient
+    return coefficient if isinstance(coefficient, np.ndarray) else coefficient.data

@@ -1,6 +1,6 @@
 """How expressions print, as plain text and as LaTeX."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ def latex_escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-@dataclass(frozen=True)
-class Notation:
+class Notation(NamedTuple):
     """A printed form, and how tightly it binds."""
 
     text: str

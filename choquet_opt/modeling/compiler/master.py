@@ -15,9 +15,10 @@ from choquet_opt.core.pricer import PricingProblem
 from choquet_opt.core.program import Curve, Program
 from choquet_opt.generation.master import Duals
 from choquet_opt.modeling.compiler import duality
-from choquet_opt.modeling.compiler.assembly import Assembler, spliced
+from choquet_opt.modeling.compiler.assembly import Assembler
 from choquet_opt.modeling.compiler.exchange import exchange_of
 from choquet_opt.modeling.compiler.lowering import Lowering, Rows, curve_weights
+from choquet_opt.modeling.compiler.matrices import spliced
 from choquet_opt.modeling.compiler.reading import point_of
 from choquet_opt.modeling.compiler.recipe import Recipe, has_same_matrices, matrix_recipe
 from choquet_opt.modeling.compiler.term_columns import Listing, TermLayout
