@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_count
+from choquet_opt.core.arguments import floats, require_count
 from choquet_opt.core.errors import DataError, SizeError
 from choquet_opt.signomial.grid import ExponentGrid
 
@@ -58,11 +58,8 @@ class ExponentSet:
 
 
 def _bound(name: str, value: object) -> float | tuple[float, ...]:
-    problem = DataError(f"{name} must be a number, or a list with one number per feature, not {value!r}.")
-    try:
-        array = np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
-        raise problem from None
+    complaint = f"{name} must be a number, or a list with one number per feature, not {value!r}"
+    array = floats(value, complaint)
     if array.ndim > 1 or array.size == 0 or np.isnan(array).any():
-        raise problem
+        raise DataError(complaint)
     return tuple(array.tolist()) if array.ndim else value if isinstance(value, int | float) else float(array)

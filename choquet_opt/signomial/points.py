@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from choquet_opt.core.arguments import floats
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.errors import DataError
 
@@ -20,18 +21,11 @@ def read_points(X: Matrix, names: Sequence[str], *, by_name: bool, needed: NDArr
         for i in np.flatnonzero(needed).tolist():
             if labels.count(names[i]) != 1:
                 raise DataError(f"X needs exactly one column named {names[i]!r}, but has the columns {labels}.")
-            points[:, i] = _numbers(X.iloc[:, labels.index(names[i])], f"Column {names[i]!r}")
+            points[:, i] = floats(X.iloc[:, labels.index(names[i])], f"Column {names[i]!r} must hold numbers", None)
         return points
-    points = _numbers(X, "X")
+    points = floats(X, "X must hold numbers", None)
     if points.ndim < 2:
         points = points.reshape(-1, 1) if len(names) == 1 else points.reshape(1, -1)
     if points.ndim != 2 or points.shape[1] != len(names):
         raise DataError(f"X has shape {points.shape}, but needs one column for each of {len(names)} features.")
     return points
-
-
-def _numbers(values: Matrix, what: str) -> Matrix:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{what} must hold numbers: {error}.") from None

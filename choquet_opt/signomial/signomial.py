@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from choquet_opt.core.arguments import floats
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.signomial import export
@@ -214,10 +215,7 @@ def _sum_exp(logs: Matrix, coefficients: Matrix) -> Matrix:
 
 
 def _finite(name: str, value: Matrix) -> Matrix:
-    try:
-        array = np.array(value, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{name} must hold numbers: {error}.") from None
+    array = floats(value, f"{name} must hold numbers")
     if not np.isfinite(array).all():
         raise DataError(f"{name} must be finite, but holds NaN or an infinity.")
     return array
