@@ -1,5 +1,6 @@
 """Array types used throughout, and products with a matrix's magnitudes."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -22,13 +23,24 @@ def absolute_product(matrix: Matrix, vector: Vector, rows: Indices | None = None
     Copying a large dense matrix would cost more than the product, so it is read in blocks, and only where it counts.
     """
     wanted = slice(None) if rows is None else rows
-    if not isinstance(matrix, np.ndarray) or matrix.size <= _BLOCK:
-        return (abs(matrix) @ vector)[wanted]
+    if not isinstance(matrix, np.ndarray):
+        return (unsigned(matrix) @ vector)[wanted]
+    if matrix.size <= _BLOCK:
+        return np.abs(matrix[wanted]) @ vector
     if matrix.flags.f_contiguous:
         products = (vector[chosen] @ block for chosen, block in _absolute_rows(matrix.T, np.flatnonzero(vector)))
         return sum(products, np.zeros(len(matrix)))[wanted]
     blocks = _absolute_rows(matrix, np.arange(len(matrix))[wanted])
     return np.concatenate([np.zeros(0), *(block @ vector for _, block in blocks)])
+
+
+def unsigned(matrix: Matrix) -> Matrix:
+    """What serves `absolute_product` best, for several products: a dense matrix, or the magnitudes of a sparse one."""
+    if isinstance(matrix, np.ndarray) or matrix.data.min(initial=0.0) >= 0:
+        return matrix
+    magnitudes = copy.copy(matrix)  # shares the indices
+    magnitudes.data = np.abs(matrix.data)
+    return magnitudes
 
 
 def _absolute_rows(matrix: Matrix, rows: Indices) -> Iterator[tuple[Indices, Matrix]]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices, Vector, absolute_product
+from choquet_opt.core.arrays import Indices, Vector, absolute_product, unsigned
 from choquet_opt.core.program import Program
 
 DUAL_TOLERANCE = 1e-8
@@ -56,8 +56,8 @@ def _charge(
     program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Indices, residual: Vector
 ) -> float:
     """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them."""
-    blocks = [(program.quick_rows, np.abs(duals), np.abs(side))]
-    blocks += [(c.matrix, np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
+    blocks = [(unsigned(program.quick_rows), np.abs(duals), np.abs(side))]
+    blocks += [(unsigned(c.matrix), np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
     size = np.abs(x)
     extents = [absolute_product(matrix, size) + constant for matrix, _, constant in blocks]
     mass = sum(multipliers @ extent for (_, multipliers, _), extent in zip(blocks, extents, strict=True))

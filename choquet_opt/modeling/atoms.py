@@ -5,7 +5,8 @@ import numpy as np
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import ModelError
 from choquet_opt.core.smooth import SmoothFunction
-from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.point import Point
 
 

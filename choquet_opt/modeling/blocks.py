@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 from choquet_opt.core.errors import ModelError
 from choquet_opt.modeling.constraints import Constraint, Lazy
-from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.per_term import TermConstraint, TermExpression, TermSum, TermVariable, TermVector
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.unknown import Shape

@@ -1,40 +1,23 @@
 """Vectorised expressions: a constant plus linear maps of leaves."""
 
-from abc import ABC, abstractmethod
+import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
+from choquet_opt.core.arguments import floats
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError, ModelError
 from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.constraints import Constraint
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.notation import PRODUCT, Notation
 from choquet_opt.modeling.point import Point
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.variables import Scale
-
-
-class Leaf(ABC):
-    """What expressions are linear in: a variable, a measurement of an unknown function, or a convex atom."""
-
-    size: int
-    unit = 1.0
-    """The size of its entries, for unknowns of about one."""
-    convex = False
-    """It is not affine, so it may only be minimised or bounded above."""
-    arguments: tuple["Expression", ...] = ()
-
-    @abstractmethod
-    def evaluate(self, point: Point) -> Vector: ...
-
-    @property
-    def owner(self) -> Any:
-        """The unknown function that it measures, or else itself."""
-        return getattr(self, "variable", self)
 
 
 class Expression:
@@ -67,10 +50,7 @@ class Expression:
             return value
         if hasattr(value, "as_vector"):
             return value.as_vector()
-        try:
-            constant = np.array(value, dtype=float, ndmin=1)
-        except (TypeError, ValueError):
-            raise DataError(f"expected numbers or an expression, got {type(value).__name__}") from None
+        constant = np.atleast_1d(floats(value, f"expected numbers or an expression, got {type(value).__name__}"))
         if constant.ndim != 1 or not np.isfinite(constant).all():
             raise DataError("data in an expression must be a finite number or a one-dimensional array of them")
         index = getattr(value, "index", None)
@@ -292,6 +272,8 @@ class Expression:
         """An opaque object to numpy, so that scipy's sparse matrices hand `A @ expression` over to us."""
         if dtype is not None and np.dtype(dtype) != object:
             raise TypeError(f"{self} is an expression, not numbers; read its value from a result")
+        if sys._getframe(1).f_code.co_name == "dot":  # pandas never hands `@` over, and would fail obscurely
+            raise ModelError(f"pandas cannot multiply by {self}; write e @ frame.T or e @ series instead")
         wrapper = np.empty((), dtype=object)
         wrapper[()] = self
         return wrapper

@@ -22,7 +22,8 @@ from choquet_opt.modeling.blocks import (
     objective_part,
 )
 from choquet_opt.modeling.export import printing
-from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.per_term import TermExpression, TermVariable
 from choquet_opt.modeling.result import Result
 from choquet_opt.modeling.solve import solve

@@ -12,7 +12,8 @@ from choquet_opt.core.family import term_keys
 from choquet_opt.core.term_data import TermData
 from choquet_opt.modeling.coefficients import pull_back
 from choquet_opt.modeling.constraints import refuse_truth_value, relative_violation, slack_of
-from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.notation import Notation
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.variables import Unknown

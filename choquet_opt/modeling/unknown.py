@@ -8,7 +8,8 @@ from typing import Any
 from choquet_opt.core.arrays import Terms
 from choquet_opt.core.family import Functional, TermFamily
 from choquet_opt.modeling.constraints import Constraint, Lazy
-from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.notation import Notation
 from choquet_opt.modeling.per_term import TermExpression, TermVariable
 from choquet_opt.modeling.point import Point

@@ -97,3 +97,15 @@ def test_a_users_smooth_loss_is_solved_and_proved():
     assert result["t"] == pytest.approx(np.log(3), abs=1e-3)
     with pytest.raises(co.UnsupportedModelError, match=r"(?s)'loss'.*newton"):
         model.solve("clarabel")
+
+
+def test_a_table_times_an_expression_names_the_cure_and_the_cure_matches_names():
+    mu = co.CapacityVariable("mu", ["a", "b"], k=1)
+    frame = pd.DataFrame({"b": [1.0, 0.0], "a": [0.0, 2.0]})
+    for table in (frame, frame.loc[0]):
+        with pytest.raises(co.ModelError, match=r"e @ frame\.T"):
+            table @ mu.shapley()
+
+    result = co.Model(subject_to={"fixed": mu.shapley() == np.array([0.25, 0.75])}).solve()
+
+    assert result.value(mu.shapley() @ frame.T) == pytest.approx([0.75, 0.5])

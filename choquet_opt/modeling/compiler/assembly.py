@@ -11,7 +11,8 @@ from choquet_opt.core.errors import DataError, ModelError, SizeError
 from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.compiler.matrices import Block, column_matrix, coordinate_matrix, dense_matrix
 from choquet_opt.modeling.compiler.term_columns import Listing
-from choquet_opt.modeling.expression import Expression, Leaf
+from choquet_opt.modeling.expression import Expression
+from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.per_term import TermExpression, TermSum, TermVector
 from choquet_opt.modeling.unknown import Measurement
 from choquet_opt.modeling.variables import Unknown
