@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from choquet_opt.capacity.coalitions import unpad
+from choquet_opt.core.arguments import floats
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.modeling.inputs import unambiguous_position
@@ -89,10 +90,7 @@ class Criteria:
             if missing:
                 raise DataError(f"{argument} lacks the column {missing[0]!r}. It needs one for each criterion.")
             X = X[list(self.names)]
-        try:
-            points = np.atleast_2d(np.asarray(X, dtype=float))
-        except (TypeError, ValueError) as error:
-            raise DataError(f"{argument} must hold numbers only, in rows of equal length: {error}") from error
+        points = np.atleast_2d(floats(X, f"{argument} must hold numbers only, in rows of equal length", None))
         if points.ndim != 2 or points.shape[1] != self.m:
             raise DataError(f"{argument} has shape {points.shape}. It needs {self.m} columns, one per criterion.")
         if points.size and not np.isfinite([points.min(), points.max()]).all():

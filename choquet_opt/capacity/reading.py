@@ -17,6 +17,7 @@ from choquet_opt.capacity.form import Form
 from choquet_opt.capacity.masses import Masses
 from choquet_opt.capacity.symmetric import Symmetric
 from choquet_opt.capacity.table import Table
+from choquet_opt.core.arguments import floats
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.errors import DataError
 
@@ -98,10 +99,7 @@ def from_dict(data: Mapping[str, Any]) -> tuple[Form, Criteria]:
 
 
 def _numbers(values: Any, argument: str) -> Vector:
-    try:
-        numbers = np.array(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{argument} must be a list of numbers: {error}") from error
+    numbers = floats(values, f"{argument} must be a list of numbers")
     if numbers.ndim != 1 or not np.isfinite(numbers).all():
         raise DataError(f"{argument} must be a flat list of finite numbers.")
     return numbers

@@ -1,6 +1,5 @@
 """`CapacityVariable`: an unknown capacity, and the expressions and shapes that a model can state about it."""
 
-from numbers import Integral
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,6 +10,7 @@ from choquet_opt.capacity.functionals import ChoquetAt, Derivatives, Influences,
 from choquet_opt.capacity.indices import Influence, Kind, checked_kind
 from choquet_opt.capacity.representation import Choice
 from choquet_opt.capacity.shapes import CapacityShape
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.arrays import Indices
 from choquet_opt.core.errors import DataError, ModelError, SizeError
 from choquet_opt.core.family import Functional
@@ -33,8 +33,8 @@ class CapacityVariable(FunctionVariable):
     def __init__(self, name: str, criteria: Any, k: int | None = 2, per: Scale | None = None) -> None:
         super().__init__(name, per)
         self._criteria = Criteria.of_any(criteria)
-        if k is not None and (not isinstance(k, Integral) or isinstance(k, bool) or k < 1):
-            raise DataError(f"k must be a whole number of at least 1, or None for a full capacity; got {k!r}")
+        if k is not None:
+            require_count("k", k, otherwise=", or None for a full capacity")
         self.m = self._criteria.m
         self.k = self.m if k is None else min(int(k), self.m)
         self._total = self.measure(Total(self.m), f"{name}(all)")

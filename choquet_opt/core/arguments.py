@@ -9,14 +9,15 @@ import numpy as np
 from choquet_opt.core.errors import DataError
 
 
-def require_count(name: str, value: Any, least: int = 1) -> None:
-    if not (isinstance(value, Integral) and int(value) >= least):
-        raise DataError(f"{name} must be a whole number of at least {least}, got {value!r}")
+def require_count(name: str, value: Any, least: int = 1, otherwise: str = "") -> None:
+    """`otherwise` names what else the caller takes, as in " or None"."""
+    if isinstance(value, bool) or not (isinstance(value, Integral) and int(value) >= least):
+        raise DataError(f"{name} must be a whole number of at least {least}{otherwise}, got {value!r}")
 
 
-def require_positive(name: str, value: Any) -> None:
+def require_positive(name: str, value: Any, otherwise: str = "") -> None:
     if not (isinstance(value, Real) and 0 < float(value) < math.inf):
-        raise DataError(f"{name} must be a finite positive number, got {value!r}")
+        raise DataError(f"{name} must be a finite positive number{otherwise}, got {value!r}")
 
 
 def floats(values: Any, complaint: str, copy: bool | None = True) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from choquet_opt.core.arguments import floats
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError
 
@@ -42,10 +43,7 @@ def table(X: Any, argument: str = "X") -> tuple[Matrix, tuple[str, ...]]:
 
 def targets(y: Any, rows: int | None = None, argument: str = "y") -> Vector:
     """A finite one-dimensional copy of y, with one entry for each of `rows`."""
-    try:
-        values = np.array(y, dtype=float)
-    except (TypeError, ValueError):
-        raise DataError(f"{argument} holds something other than numbers; encode it, as in y == 'yes'") from None
+    values = floats(y, f"{argument} holds something other than numbers; encode it, as in y == 'yes'")
     values = values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
     if values.ndim != 1:
         raise DataError(f"{argument} must be one-dimensional, got shape {values.shape}")

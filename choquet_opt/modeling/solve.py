@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError
 from choquet_opt.core.pricer import Pricer
@@ -49,8 +50,7 @@ def solve(
         raise DataError(f"time_limit must be a number of seconds or None, got {time_limit!r}")
     if tol is not None and not (isinstance(tol, Real) and 0 < tol < 1):
         raise DataError(f"tol is a relative gap and must lie strictly between 0 and 1, got {tol!r}")
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise DataError(f"seed must be a whole number of at least 0, got {seed!r}")
+    require_count("seed", seed, 0)
     if not isinstance(start, Result | None):
         raise DataError(f"start must be the result of an earlier solve, got {type(start).__name__}")
     deadline = Deadline(time_limit)

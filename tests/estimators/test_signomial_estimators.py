@@ -274,7 +274,7 @@ def test_a_constant_target_or_too_few_rows_to_fold(penalty):
     ("options", "table", "message"),
     [
         ({"penalty": "l2"}, X, "penalty must be"),
-        ({"C": 0}, X, "C, unless"),
+        ({"C": 0}, X, "C must be"),
         ({"max_terms": 1.5}, X, "max_terms must be"),
         ({"positive": "no"}, X, "positive must be"),
         ({"loss": "squared"}, X, "loss must be"),
