@@ -212,9 +212,9 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         if self.penalty not in ("l1", "l0"):
             raise DataError(f'penalty must be "l1" or "l0", got {self.penalty!r}')
         if not (isinstance(self.C, str) and self.C == "auto"):
-            require_positive('C', self.C, ' or "auto"')
+            require_positive("C", self.C, ' or "auto"')
         if self.max_terms is not None:
-            require_count("max_terms", self.max_terms, otherwise=" or None"
+            require_count("max_terms", self.max_terms, otherwise=" or None")
         for name in ("positive", "fit_intercept"):
             if not isinstance(value := getattr(self, name), bool | np.bool_):
                 raise DataError(f"{name} must be True or False, got {value!r}")
