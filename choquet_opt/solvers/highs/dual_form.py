@@ -126,7 +126,9 @@ class DualForm:
 
     def _shortfall(self, x: Vector) -> tuple[Vector, Matrix]:
         """What each row lacks without its slacks, and whether that is only rounding error."""
-        activity = -self.prices(x) @ self.block
+        moves = -self.prices(x)
+        used = np.flatnonzero(moves)
+        activity = moves[used] @ self.block[used] if 4 * len(used) < len(moves) else moves @ self.block
         shortfall = np.clip(activity, self.row_lower, self.row_upper) - activity
         return shortfall, np.abs(shortfall) <= _ROW_NOISE * np.maximum(1.0, np.abs(activity))
 

@@ -126,8 +126,15 @@ class InteriorPoint:
         reduced, change = self.duals[0, :width] - self.duals[1, :width], np.abs(self._change[:width])
         lower, upper = self.bounds[:, :width]
         bound = np.where(reduced > 0, lower, upper)
-        settled = (np.abs(reduced) > 3 * (change + change.mean())) & (upper - lower < np.inf)
-        settled &= np.abs(self.values[:width] - bound) < 0.03 * (upper - lower)
+        distance, near = (
+            np.abs(self.values[:width] - bound),
+            np.where(upper - lower < np.inf, 0.03 * (upper - lower), 0.0),
+        )
+        one_sided, height = np.isfinite(lower) != np.isfinite(upper), len(self.prices)
+        if not self.least_gap and np.count_nonzero(one_sided) > 2 * height:  # near is then beside a typical basic value
+            sizes = np.abs(self.values[:width] - np.where(np.isfinite(lower), lower, upper))[one_sided]
+            near[one_sided] = 0.1 * np.sort(sizes)[-1 - height // 2]
+        settled = (np.abs(reduced) > 3 * (change + change.mean())) & (distance < near)
         if not 0.2 * width <= np.count_nonzero(settled) < width:
             return
         self._y[self._kept] = fixed = np.where(settled, bound, 0.0)

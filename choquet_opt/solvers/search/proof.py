@@ -77,7 +77,7 @@ class Proof:
             settled = not (fit.value + three >= self.target > self.floor + three)
             if settled or gains.max() <= 0 or self.restriction.work > limit or walk.deadline.expired:
                 return
-            change = walk.changes(fit, 1.0)[-1, :-1]
+            change = walk.changes(fit)[-1, :-1]
             change[fit.terms] = np.inf
             used = fit.terms[self.structure.weights(fit.x)[fit.terms] != 0]
             fit = self.restriction.fit(np.union1d(used, np.argsort(change)[: 8 + len(used) // 2]), fit)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Walk:
         self.best = Choice(math.inf, math.inf, Fit(np.arange(0), math.inf))
         self.limit, self.patience, self.idle = math.inf, math.inf, 0
         self.first_leap: Choice | None = None
+        self._plain_changes: WeakKeyDictionary[Fit, Matrix] = WeakKeyDictionary()
 
     @property
     def spent(self) -> bool:
@@ -118,8 +120,14 @@ class Walk:
             choice = better or choice
         return choice
 
-    def changes(self, fit: Fit, breadth: float) -> Matrix:
-        change = self.forecast.changes(fit, breadth)
+    def changes(self, fit: Fit, breadth: float = 1.0) -> Matrix:
+        """The forecast of every move. The plain one is kept, as kick after kick starts from the same fit."""
+        if breadth != 1.0:
+            change = self.forecast.changes(fit, breadth)
+        else:
+            if fit not in self._plain_changes:
+                self._plain_changes[fit] = self.forecast.changes(fit, breadth)
+            change = self._plain_changes[fit].copy()
         self.restriction.work += 400 + change.size / 20 + self.forecast.effects.size / 700
         return change
 
@@ -128,7 +136,7 @@ class Walk:
         size = min(size, max(len(choice.fit.terms) + 20, int(math.sqrt(_LEAP_ENTRIES / len(self.forecast.offset)))))
         terms = np.arange(self.size)
         if size < self.size:
-            change = self.changes(choice.fit, 1.0)[:, :-1]
+            change = self.changes(choice.fit)[:, :-1]
             merit = np.minimum(change[-1] + self.logic.term_costs[:-1], change[:-1].min(axis=0, initial=np.inf))
             rank = (1 + np.argsort(np.argsort(merit))) * self.rng.exponential(size=self.size)
             rank[choice.fit.terms] = -1
@@ -154,13 +162,13 @@ class Walk:
             ), None
         count = min(rng.geometric(0.7), 4)
         if len(terms) and rng.random() < 0.8:
-            harm = 1 + np.argsort(np.argsort(self.changes(choice.fit, 1.0)[:-1, -1]))
+            harm = 1 + np.argsort(np.argsort(self.changes(choice.fit)[:-1, -1]))
             leaving = terms[np.argsort(harm * rng.exponential(size=len(terms)))[:count]]
             if len(sharing := self.logic.sharing_a_follower(leaving[0], rng)) and rng.random() < 0.5:
                 leaving = sharing
             return self.visit(np.setdiff1d(terms, leaving), choice.fit), leaving
         for step in range(min(count, self.size - len(terms))):
-            gains = self.changes(choice.fit, 1.0)[-1, :-1]
+            gains = self.changes(choice.fit)[-1, :-1]
             gains[choice.fit.terms] = np.inf
             rank = 0 if step else int((self.size - len(terms) + 1) ** rng.random()) - 1
             choice = self.visit(np.append(choice.fit.terms, np.argsort(gains)[rank]), choice.fit)
