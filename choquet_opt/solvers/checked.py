@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from choquet_opt.core.arrays import Vector
+from choquet_opt.core.arrays import Vector, absolute_product, unsigned
 from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
@@ -18,6 +18,7 @@ from choquet_opt.solvers.slacks import Slacks
 from choquet_opt.solvers.units import side_unit
 
 FEASIBILITY = 1e-6
+_ROUNDING = 1e-13
 _BACK_OFF = 1e-7
 _GRACE = 0.4
 """Seconds past the deadline that rechecking an integer solution may take."""
@@ -70,13 +71,15 @@ def violation(program: Program, x: Vector) -> float:
         return math.inf
     if excess.max(initial=0.0) <= 0:
         return 0.0
-    absolute = abs(program.quick_rows)
-    unit = absolute @ np.ones(len(x))
-    size, rest = absolute @ np.abs(x), activity
+    absolute, sizes, rest = unsigned(program.quick_rows), np.abs(x), activity
     if program.integer.any():  # whole numbers are exact, so a big-M forgives only its rounding error
-        size = absolute @ (np.abs(x) * np.where(program.integer, 1e-9, 1.0))
+        sizes[program.integer] *= 1e-9
         rest = activity - program.quick_rows @ (x * program.integer)
-    size += np.abs(rest) + side_unit(program) * np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
+    size = absolute_product(absolute, sizes) + np.abs(rest)
+    if (excess <= _ROUNDING * size).all():
+        return 0.0
+    unit = absolute_product(absolute, np.ones(len(x)))
+    size += side_unit(program) * np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
     for curve in program.curves:
         if curve.row_weights is not None:
             size += curve.row_weights @ (1.0 + np.abs(curve.function.value(curve.argument(x))))

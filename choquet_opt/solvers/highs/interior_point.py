@@ -126,10 +126,8 @@ class InteriorPoint:
         reduced, change = self.duals[0, :width] - self.duals[1, :width], np.abs(self._change[:width])
         lower, upper = self.bounds[:, :width]
         bound = np.where(reduced > 0, lower, upper)
-        distance, near = (
-            np.abs(self.values[:width] - bound),
-            np.where(upper - lower < np.inf, 0.03 * (upper - lower), 0.0),
-        )
+        distance = np.abs(self.values[:width] - bound)
+        near = np.where(upper - lower < np.inf, 0.03 * (upper - lower), 0.0)
         one_sided, height = np.isfinite(lower) != np.isfinite(upper), len(self.prices)
         if not self.least_gap and np.count_nonzero(one_sided) > 2 * height:  # near is then beside a typical basic value
             sizes = np.abs(self.values[:width] - np.where(np.isfinite(lower), lower, upper))[one_sided]
