@@ -46,7 +46,19 @@ def test_a_loaded_estimator_predicts_exactly_as_before(fit, tmp_path):
         if hasattr(model, method):
             assert np.array_equal(getattr(loaded, method)(new), getattr(model, method)(new))
     assert "größe" in (tmp_path / "m.json").read_text(encoding="utf-8")
-    assert loaded.get_params() == model.get_params() | {"formulation": None}
+    assert loaded.get_params() == model.get_params() | {"formulation": model.formulation and loaded.formulation}
+
+
+@pytest.mark.parametrize("kind", ["ChoquisticClassifier", "SignomialClassifier"])
+def test_a_loaded_estimator_never_fits_without_its_formulation(kind, tmp_path):
+    build = edited if kind == "ChoquisticClassifier" else lambda X, y: co.sscr(X, y, exponents=COARSE)
+    loaded = getattr(co, kind)(formulation=build).fit(X, TARGET > 3)
+    for _ in range(2):
+        loaded = co.load(co.save(loaded, tmp_path / "m.json"))
+    predicted = loaded.predict(X)
+    with pytest.raises(co.DataError, match="saved without its formulation"):
+        loaded.fit(X, TARGET > 3)
+    assert (loaded.set_params(formulation=build).fit(X, TARGET > 3).predict(X) == predicted).all()
 
 
 @pytest.mark.parametrize("kind", saving._PACKAGES)

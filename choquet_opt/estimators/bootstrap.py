@@ -1,12 +1,13 @@
 """Bootstrap intervals for a fitted capacity's importances and interactions."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from choquet_opt.capacity import Capacity
+from choquet_opt.core.arguments import require_count
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.errors import DataError, NoSolutionError
 from choquet_opt.core.status import Status
@@ -36,8 +37,7 @@ class Intervals:
 
 def intervals(fitting: Fitting, rows: Rows, fitted: Capacity, resamples: int, level: float) -> Intervals:
     """Learn the scales and the capacity again on each resample. `fitting` has its directions, k and alpha fixed."""
-    if not (isinstance(resamples, Integral) and resamples >= 2):
-        raise DataError(f"resamples must be a whole number of at least 2, got {resamples!r}")
+    require_count("resamples", resamples, 2)
     if not (isinstance(level, Real) and 0 < level < 1):
         raise DataError(f"level must lie strictly between 0 and 1, got {level!r}")
     plan, solving, rng = fitting.plan, fitting.solving, fitting.solving.rng()

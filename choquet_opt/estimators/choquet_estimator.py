@@ -1,24 +1,23 @@
 """What the two Choquet estimators share."""
 
-from abc import ABCMeta, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.capacity import Capacity
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError, SizeError
+from choquet_opt.estimators.base import Estimator
 from choquet_opt.estimators.bootstrap import Intervals, intervals
 from choquet_opt.estimators.columns import Column, read_columns
 from choquet_opt.estimators.directions import declared_columns
 from choquet_opt.estimators.fitting import Fitting
-from choquet_opt.estimators.plain import common_from_dict, common_to_dict
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.scaling import ScalePlan, scaled
 from choquet_opt.estimators.score import Score, capacity_of
@@ -31,17 +30,17 @@ MAX_COLUMNS = 2000
 BASELINE = "(baseline)"
 
 
-class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
+@dataclass(eq=False, repr=False)
+class ChoquetEstimator(Estimator):
     """Scales each column to [0, 1], and scores a row by γ times their Choquet integral, plus an offset."""
 
-    k: Any
-    alpha: Any
-    directions: Any
-    scales: str
-    missing: str
-    formulation: Any
-    formulation_params: Any
-    cv: Any
+    k: Any = "auto"
+    alpha: Any = "auto"
+    _: KW_ONLY
+    directions: Any = None
+    scales: str = "learned"
+    missing: str = "error"
+    cv: Any = 5
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
         """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""
@@ -110,8 +109,6 @@ class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
         at least 2. Each interval spans the percentile interval, the basic interval and the estimate.
         """
         numbers = self._numbers(X)
-        if not hasattr(self, "model_") and self._edited:
-            raise DataError("this model was loaded without its formulation; fit it again to bootstrap it")
         plan = ScalePlan(self._columns(), list(self.directions_.values()), self.scales, self.missing, self._task())
         custom = self._custom()
         chosen = isinstance(self.k, str) and (custom is None or (custom.names("k") and "k" not in custom.fixed))
@@ -123,11 +120,7 @@ class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
         return intervals(fitting, rows, self.capacity_, resamples, level)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything that predictions and explanations need, in plain JSON types. No code and no training rows."""
-        check_is_fitted(self)
-        return {
-            **common_to_dict(self),
-            "edited": self.formulation is not None if hasattr(self, "model_") else self._edited,
+        return super().to_dict() | {
             "k": self.k_,
             "alpha": self.alpha_,
             "scales": [utility.to_dict() for utility in self.scales_.values()],
@@ -136,9 +129,8 @@ class ChoquetEstimator(BaseEstimator, metaclass=ABCMeta):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The inverse of `to_dict`. The estimator has no `model_`, `result_` or `cv_results_`."""
-        estimator = common_from_dict(cls, data)
-        estimator.k_, estimator.alpha_, estimator._edited = data["k"], data["alpha"], data["edited"]
+        estimator = super().from_dict(data)
+        estimator.k_, estimator.alpha_ = data["k"], data["alpha"]
         estimator.scales_ = {scale["column"]["name"]: Utility.from_dict(scale) for scale in data["scales"]}
         estimator._score = Score.from_dict(data["score"])
         return estimator

@@ -1,6 +1,7 @@
 """`ChoquetRegressor`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from choquet_opt.estimators.tasks import Regression
 from choquet_opt.modeling.inputs import targets
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ChoquetRegressor(RegressorMixin, ChoquetEstimator):
     """Predicts γ·C_μ(u(x)) + intercept from raw data, where u maps each column to [0, 1].
 
@@ -29,31 +31,8 @@ class ChoquetRegressor(RegressorMixin, ChoquetEstimator):
     of y; `model_` and `result_` are in those of the scaled y.
     """
 
-    def __init__(
-        self,
-        k: int | str | None = "auto",
-        alpha: float | str = "auto",
-        *,
-        loss: str = "squared",
-        level: float = 0.5,
-        directions: Any = None,
-        scales: str = "learned",
-        missing: str = "error",
-        formulation: Any = None,
-        formulation_params: Mapping[str, Any] | None = None,
-        cv: Any = 5,
-        solver: Any = None,
-        pricer: Any = None,
-        tol: float | None = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.k, self.alpha, self.cv = k, alpha, cv
-        self.loss, self.level = loss, level
-        self.directions, self.scales, self.missing = directions, scales, missing
-        self.formulation, self.formulation_params = formulation, formulation_params
-        self.solver, self.pricer, self.tol, self.time_limit = solver, pricer, tol, time_limit
-        self.random_state = random_state
+    loss: str = "squared"
+    level: float = 0.5
 
     @property
     def intercept_(self) -> float:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +10,17 @@ from sklearn.base import ClassifierMixin
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.estimators.base import labels_from_dict, labels_to_dict
 from choquet_opt.estimators.choquet_estimator import ChoquetEstimator
 from choquet_opt.estimators.directions import rank_features
 from choquet_opt.estimators.labels import Labels
-from choquet_opt.estimators.plain import labels_from_dict, labels_to_dict
 from choquet_opt.estimators.rows import Rows, checked_weights
 from choquet_opt.estimators.scaling import ScalePlan
 from choquet_opt.estimators.tables import listed, target_series
 from choquet_opt.estimators.tasks import Classification, log_probabilities
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ChoquisticClassifier(ClassifierMixin, ChoquetEstimator):
     """Choquistic regression on raw data, for two or more ordered classes.
 
@@ -49,31 +51,8 @@ class ChoquisticClassifier(ClassifierMixin, ChoquetEstimator):
         model_, result_: The final `Model` and its `Result`.
     """
 
-    def __init__(
-        self,
-        k: int | str | None = "auto",
-        alpha: float | str = "auto",
-        *,
-        directions: Any = None,
-        scales: str = "learned",
-        missing: str = "error",
-        classes: Any = None,
-        class_weight: Any = None,
-        formulation: Any = None,
-        formulation_params: Mapping[str, Any] | None = None,
-        cv: Any = 5,
-        solver: Any = None,
-        pricer: Any = None,
-        tol: float | None = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.k, self.alpha, self.cv = k, alpha, cv
-        self.directions, self.scales, self.missing = directions, scales, missing
-        self.classes, self.class_weight = classes, class_weight
-        self.formulation, self.formulation_params = formulation, formulation_params
-        self.solver, self.pricer, self.tol, self.time_limit = solver, pricer, tol, time_limit
-        self.random_state = random_state
+    classes: Any = None
+    class_weight: Any = None
 
     @property
     def class_order_(self) -> np.ndarray:

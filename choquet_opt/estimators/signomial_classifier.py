@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.estimators.base import labels_from_dict, labels_to_dict
 from choquet_opt.estimators.labels import Labels
-from choquet_opt.estimators.plain import labels_from_dict, labels_to_dict
 from choquet_opt.estimators.rows import Rows, checked_weights
 from choquet_opt.estimators.signomial_estimator import SignomialEstimator
 from choquet_opt.estimators.signomial_path import Target

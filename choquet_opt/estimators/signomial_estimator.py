@@ -3,14 +3,13 @@
 import copy
 import math
 import warnings
-from abc import ABCMeta, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,8 +17,8 @@ from choquet_opt.core.arguments import require_count, require_positive
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.core.status import Status
+from choquet_opt.estimators.base import Estimator
 from choquet_opt.estimators.columns import Column
-from choquet_opt.estimators.plain import common_from_dict, common_to_dict
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.signomial_path import MAX_BUDGET, Path, Target, Trial, solved
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
@@ -58,7 +57,7 @@ class Entry:
 
 
 @dataclass(eq=False, repr=False)
-class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
+class SignomialEstimator(Estimator):
     """Scales the columns, solves a formulation along a path, and keeps the best formula of each length."""
 
     penalty: str = "l1"
@@ -68,14 +67,7 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
     exponents: Any = None
     positive: bool = False
     fit_intercept: bool = True
-    formulation: Any = None
-    formulation_params: Mapping[str, Any] | None = None
     cv: Any = 3
-    solver: Any = None
-    pricer: Any = None
-    tol: float | None = None
-    time_limit: float | None = None
-    random_state: Any = 0
 
     _BUILT_IN: ClassVar[Mapping[str, Callable[..., Model]]]
     _EXPONENTS: ClassVar[ExponentSet]
@@ -160,10 +152,7 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
         return pd.DataFrame(self._numbers(X), index, feature_names(self._layout))
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything that predictions and the front need, in plain JSON types. No code and no training rows."""
-        check_is_fitted(self)
-        return {
-            **common_to_dict(self),
+        return super().to_dict() | {
             "columns": [column.to_dict() for column in self._layout],
             "front": [entry.to_dict() for entry in self._front],
             "chosen": self._chosen,
@@ -171,8 +160,7 @@ class SignomialEstimator(BaseEstimator, metaclass=ABCMeta):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The inverse of `to_dict`. The estimator has no `model_` or `result_`."""
-        estimator = common_from_dict(cls, data)
+        estimator = super().from_dict(data)
         estimator._layout = [Column.from_dict(column) for column in data["columns"]]
         estimator._front = [Entry.from_dict(entry) for entry in data["front"]]
         estimator._chosen = range(len(estimator._front))[data["chosen"]]

@@ -108,7 +108,7 @@ def _formulation(model: Any, built_on: str | None) -> str | None:
         return built_on
     if getattr(model.formulation, "__module__", "").startswith("choquet_opt.formulations"):
         return model.formulation.__name__
-    return f"your own, built on {built_on}" if built_on else "your own"
+    return f"your own, built on {built_on}" if built_on else "not the default one"
 
 
 def _by_label(value: Any) -> dict[Any, Any]:

@@ -1,38 +1,55 @@
-"""The parts of a fitted estimator that every `to_dict` writes, in plain JSON types."""
+"""What all four estimators share: the parameters of solving, and their part of `to_dict`."""
 
+from abc import ABCMeta
 from collections.abc import Mapping
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Never, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
+from choquet_opt.core.errors import DataError
 from choquet_opt.signomial import ExponentSet
 
 
-def common_to_dict(estimator: Any) -> dict[str, Any]:
-    """Its parameters and column names. A parameter that is code, such as a formulation, is left out."""
-    parameters = {}
-    for name, value in estimator.get_params(deep=False).items():
-        try:
-            parameters[name] = _plain(value)
-        except TypeError:
-            continue
-    names = getattr(estimator, "feature_names_in_", None)
-    return {
-        "parameters": parameters,
-        "n_features": estimator.n_features_in_,
-        "feature_names": None if names is None else names.tolist(),
-    }
+@dataclass(eq=False, repr=False, kw_only=True)
+class Estimator(BaseEstimator, metaclass=ABCMeta):
+    formulation: Any = None
+    formulation_params: Mapping[str, Any] | None = None
+    solver: Any = None
+    pricer: Any = None
+    tol: float | None = None
+    time_limit: float | None = None
+    random_state: Any = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that predictions need, in plain JSON types. No training rows, and no parameter that is code."""
+        check_is_fitted(self)
+        parameters = {}
+        for name, value in self.get_params(deep=False).items():
+            with suppress(TypeError):
+                parameters[name] = _plain(value)
+        names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+        return {"parameters": parameters, "n_features": self.n_features_in_, "feature_names": names}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. The estimator has no `model_`, `result_` or `cv_results_`."""
+        parameters = {name: _restored(value) for name, value in data["parameters"].items()}
+        estimator = cls(**{"formulation": unsaved, **parameters})
+        estimator.n_features_in_ = data["n_features"]
+        if data["feature_names"] is not None:
+            estimator.feature_names_in_ = np.array(data["feature_names"], dtype=object)
+        return estimator
 
 
-def common_from_dict(cls: type, data: Mapping[str, Any]) -> Any:
-    estimator = cls(**{name: _restored(value) for name, value in data["parameters"].items()})
-    estimator.n_features_in_ = data["n_features"]
-    if data["feature_names"] is not None:
-        estimator.feature_names_in_ = np.array(data["feature_names"], dtype=object)
-    return estimator
+def unsaved(X: Any, y: Any, **parameters: Any) -> Never:
+    """Stands for a loaded estimator's own formulation, so that a new fit cannot quietly go without it."""
+    raise DataError("this model was saved without its formulation; give it again with set_params(formulation=...)")
 
 
 def labels_to_dict(labels: np.ndarray) -> dict[str, Any]:
