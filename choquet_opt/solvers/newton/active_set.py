@@ -17,6 +17,9 @@ from choquet_opt.solvers.newton.perfect_fit import perfect_fit
 
 MOST_STEPS = 80
 MOST_GUESSES = 30
+MOST_STRETCHES = 6
+FAR = 0.01
+"""A step that gains more than this share of the loss began far from the optimum."""
 STALE = 0.2
 """The change in the curvatures, as a share of their sum, past which a Hessian is not worth a try."""
 
@@ -53,16 +56,23 @@ class ActiveSet:
         self.y = duals * self.norms * np.abs(self.held[width:])
         self.hessian = hessian or Hessian(np.zeros_like(self.z))
         self.face: Face | None = None
+        limits = np.concatenate((self.lower, self.upper))
+        self.is_cone = not limits[np.isfinite(limits)].any()
 
     def run(self) -> Solution:
         """Optimal, stopped by the deadline, or failed with no point."""
         program, curves, width = self.program, self.curves, self.width
         decrease, push, slow, idle, step = math.inf, 0.0, False, 0, 0
         while step < MOST_STEPS and idle < 3 and math.isfinite(self.loss):
+            is_far = decrease > FAR * abs(self.loss)
+            if is_far and self.is_cone and self.feasible:
+                self._stretch()
             slopes = curves.weights * curves.slope(self.z)
             self.gradient = program.cost + curves.transposed_times(slopes)
             objective = float(program.cost @ self.x) + self.loss + program.constant
             allowed = AIM * self.settings.tol * max(1.0, abs(objective))
+            if not step and not self.x.any():  # a column in no curve, such as a scale, would block the others
+                self.held[:width][(self.gradient == program.cost) & self.movable[:width]] = 0.0
             multipliers, wrong = self._multipliers()
             # On a quadratic, the step that finds the right face ends at the optimum, however long it was.
             last_push, push = push, float(np.where(self.held, wrong, np.abs(multipliers)).max())
@@ -80,11 +90,13 @@ class ActiveSet:
             if vanished and (perfect := perfect_fit(program, self.x, objective, 1e-3 * allowed, step)):
                 return perfect
             self._refresh(slow)
+            # A column that depends on the free ones shares their error, and freeing it would only cost a new face.
+            blur = 0.0 if is_far or idle else float(np.abs(multipliers[:width] * (self.held[:width] == 0)).max())
             before, previous = self.held, decrease
             try:
                 self.settings.deadline.check()
                 step += 1
-                decrease = self._step(self._released(wrong))
+                decrease = self._step(self._released(wrong - blur))
             except TimeoutError as limit:
                 x = self.x if self.feasible else None
                 return Solution(Status.LIMIT, x, self.y / self.norms, iterations=step, message=str(limit))
@@ -95,6 +107,21 @@ class ActiveSet:
             rate = min(1.0, decrease / (previous + 1e-300))
             slow = settled and decrease * rate ** self._steps_per_hessian() > 1e-9 * allowed
         return Solution(Status.FAILED, iterations=step)
+
+    def _stretch(self) -> None:
+        """Within a cone, every multiple of the point is feasible. Go to the best, at O(rows) for each Newton step."""
+        curves, linear, factor = self.curves, float(self.program.cost @ self.x), 1.0
+        ray = self.z - curves.offset
+        weighted, z = curves.weights * ray, self.z
+        for _ in range(MOST_STRETCHES):
+            change = float(-(linear + weighted @ curves.slope(z)) / ((weighted * ray) @ curves.curvature(z)))
+            if not (abs(change) > 0.02 * factor and -0.9 * factor < change < 10 * factor):
+                break
+            factor += change
+            z = factor * ray + curves.offset
+        if factor != 1 and (loss := float(curves.weights @ curves.value(z))) + (factor - 1) * linear < self.loss:
+            self.z, self.loss = z, loss
+            self._move_to(factor * self.x)
 
     def _multipliers(self) -> tuple[Vector, Vector]:
         """Those of all limits, and how hard each held one pushes the wrong way."""
@@ -130,7 +157,7 @@ class ActiveSet:
     def _released(self, wrong: Vector) -> Vector:
         """`held` without the worst of the constraints that push the wrong way. Too many at once upset the guess."""
         freed = (wrong > 0).nonzero()[0]
-        most = max(20, int(np.count_nonzero(self.held == 0)) // 2)
+        most = max(30, int(np.count_nonzero(self.held == 0)) // 2)
         if len(freed) > most:
             freed = freed[np.argpartition(-wrong[freed], most)[:most]]
         held = self.held.copy()
