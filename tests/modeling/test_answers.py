@@ -167,3 +167,15 @@ def test_a_path_shares_its_matrices_only_where_the_data_are_the_same():
     assert [a is b for a, b in pairwise(matrices)] == [False, True, False, False]
     for step, result in zip(steps, results, strict=True):
         assert (result.status, result.objective) == ("optimal", pytest.approx(build(step).solve("clarabel").objective))
+
+
+def test_a_linear_goal_under_a_bound_on_the_loss_does_not_run_away():
+    data = co.datasets.planted_capacity(200, 4, seed=3)
+    fit = co.choquistic(data.X, data.y).solve()
+    model, steps = fit.model.add(near=fit.model["loss"].sum() <= 1.01 * fit.objective).drop("loss", "penalty"), 0
+    for entry, value in zip(model["mu"].shapley(), fit["mu"].shapley(), strict=True):
+        result = model.add(goal=model["gamma"] * (entry - value)).solve()
+        assert result.status == "optimal"
+        assert result.objective < 0
+        steps += result.iterations
+    assert steps < 200

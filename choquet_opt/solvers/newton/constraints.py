@@ -68,6 +68,10 @@ class Constraints:
             if curve.row_weights is not None
         ]
         """For each curve that stands in rows: its span, its weights in these rows, and its matrix."""
+        self.is_bent, self.bend_weights = np.zeros(len(self.rhs), dtype=bool), np.zeros(len(curves.offset))
+        for span, bend, _ in self.bends:
+            self.is_bent |= np.diff(bend.indptr) > 0
+            self.bend_weights[span] = bend.sum(axis=0)
 
     def _bend(self, row_weights: sparse.csr_array) -> sparse.csr_array:
         rows = np.flatnonzero((self.source < self._height) & (self.factor < 0))

@@ -206,7 +206,7 @@ class InteriorPoint:
         if point.shift is not None:
             dz -= point.shift
         moved = ds + point.residual[:count] - give * dy[:count]
-        length = self._search(dz, primal, float(curvatures @ (dz * dz)), float(weights[:count] @ (moved * moved)))
+        length = self._search(dz, self._within_bends(dz, primal), float(curvatures @ (dz * dz)), float(weights[:count] @ (moved * moved)))
         point.x, self.dx = point.x + length * dx, dx
         point.s = point.s + length * ds
         point.y = point.y + (dual if length == primal else min(dual, length)) * dy
@@ -218,6 +218,24 @@ class InteriorPoint:
             self.horizon = max(self.horizon, 100.0 * float((point.sizes / self.rows.units).max()))
         if self.rows.bends:
             self.system = self.system_for(curves.matrices, canonical(point.jacobian))
+
+    def _within_bends(self, dz: Vector, length: float) -> float:
+        """Shorten the step until the curved rows leave their tangents by little more than their slacks and residuals.
+
+        While a row's multiplier is still small, the model hardly sees its curvature, and the point would run away.
+        """
+        point, rows = self.point, self.rows
+        if not rows.bends:
+            return length
+        room = point.s @ rows.is_bent[: self.count] + np.abs(point.residual) @ rows.is_bent
+        room += 1e-9 * rows.bend_weights @ np.abs(point.values)
+        slope = float((rows.bend_weights * self.curves.slope(point.z)) @ dz)
+        for _ in range(20):
+            remainder = float(rows.bend_weights @ (self.curves.value(point.z + length * dz) - point.values))
+            if not remainder - length * slope > room:
+                break
+            length *= 0.5
+        return length
 
     def _search(self, dz: Vector, longest: float, energy: float, barrier: float) -> float:
         """Move the arguments as far along dz, up to `longest`, as the curves stay near their quadratic model.

@@ -92,13 +92,14 @@ class Iterate:
 
     def _linearise_bends(self, slopes: Vector) -> None:
         self.weights = self.weights.copy()
-        self.jacobian = sparse.csr_array(self.jacobian)
         for span, bend, matrix in self.rows.bends:
             self.weights[span] += self.y @ bend
             self.residual += bend @ self.values[span]
             if self.shift is not None:
                 self.residual -= bend @ (slopes[span] * self.shift[span])
-            self.jacobian = self.jacobian - sparse.csr_array((bend * slopes[span]) @ matrix)
+            tangent = sparse.csr_array((bend.data * slopes[span][bend.indices], bend.indices, bend.indptr), bend.shape)
+            change = tangent @ matrix
+            self.jacobian = self.jacobian - (sparse.csr_array(change) if sparse.issparse(self.jacobian) else change)
 
 
 def _root_mean_square(vector: Vector) -> float:
