@@ -5,6 +5,7 @@ basis. About twenty interior steps leave few pivots to make, and about five give
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,8 @@ _USABLE_GAP = 1e-3
 _RESUMED_GAP = 1e-4
 _MAX_STEPS = 50
 _NOISE = 1e-9
+_TIE = 1e-3
+"""As a share of what one observation adds to a row."""
 _CENTRING_STEPS = 5
 
 Earlier: TypeAlias = tuple[Vector, Vector]
@@ -39,7 +42,7 @@ class Inner(NamedTuple):
 def crash(wide: WideProgram, deadline: Deadline, earlier: Earlier | None = None) -> Vertex:
     """A guess at the optimal vertex, by Mehrotra's method. Nothing in it is exact, whatever its status."""
     with one_blas_thread(), np.errstate(all="ignore"):
-        point = InteriorPoint(wide)
+        point = InteriorPoint(_with_ties_broken(wide))
         if earlier is not None:
             point.move_near(*earlier, _RESUMED_GAP)
         for _ in range(_MAX_STEPS):
@@ -49,6 +52,19 @@ def crash(wide: WideProgram, deadline: Deadline, earlier: Earlier | None = None)
                 break
             point.shed()
         return point.vertex() if point.gap < _USABLE_GAP else point.stopped(Status.FAILED)
+
+
+def _with_ties_broken(wide: WideProgram) -> WideProgram:
+    """Weights without a cost get small and unequal ones.
+
+    If their columns are dependent, the steps would otherwise end amid an optimal face, many pivots from a vertex.
+    """
+    costless, boxes = (wide.row_upper == 0) & (wide.row_lower < 0), wide.upper - wide.lower
+    boxed = np.flatnonzero(boxes < np.inf)[:64]
+    if not (costless.any() and len(boxed)):
+        return wide
+    effect = (np.abs(wide.rows[:, boxed]) @ boxes[boxed]).mean() / len(boxed)
+    return replace(wide, row_upper=wide.row_upper + _TIE * effect * costless * (2 + np.sin(np.arange(len(costless)))))
 
 
 def approach(wide: WideProgram, gap: float, earlier: Earlier, deadline: Deadline) -> Iterator[Inner]:

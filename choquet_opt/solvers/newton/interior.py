@@ -206,7 +206,9 @@ class InteriorPoint:
         if point.shift is not None:
             dz -= point.shift
         moved = ds + point.residual[:count] - give * dy[:count]
-        length = self._search(dz, self._within_bends(dz, primal), float(curvatures @ (dz * dz)), float(weights[:count] @ (moved * moved)))
+        length = self._search(
+            dz, self._within_bends(dz, primal), float(curvatures @ (dz * dz)), float(weights[:count] @ (moved * moved))
+        )
         point.x, self.dx = point.x + length * dx, dx
         point.s = point.s + length * ds
         point.y = point.y + (dual if length == primal else min(dual, length)) * dy
