@@ -60,9 +60,9 @@ class CapacityFunctional(Functional):
     def on_rays(self, rays: Indices) -> Matrix:
         """The measurement of each of `PairRays`' terms, by max(a, b) = a + b − min(a, b)."""
         first, second = rays.T
-        pairs, singles = self.on_masses(sets.pairs_of(rays)), self.on_masses(np.arange(self.m)[:, None])
+        masses = self.on_masses(sets.pairs_of(np.concatenate([np.arange(self.m).repeat(2).reshape(-1, 2), rays])))
         is_max = 1.0 * (first > second)
-        return (singles[:, first] + singles[:, second]) * is_max + pairs * (1 - 2 * is_max)
+        return (masses[:, first] + masses[:, second]) * is_max + masses[:, self.m :] * (1 - 2 * is_max)
 
     def add_pair_scores(self, scores: Matrix, multipliers: Vector, deadline: Deadline) -> None:
         """Adds the weighted coefficient of the mass of {i, j} at [i, j], for i ≤ j."""

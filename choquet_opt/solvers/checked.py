@@ -63,7 +63,8 @@ def checked(solver: Solver, program: Program, settings: Settings, solution: Solu
 
 def violation(program: Program, x: Vector) -> float:
     """The worst violation of a row, relative to the size of the terms in it. Infinite outside a curve's domain."""
-    if any((curve.argument(x) <= curve.function.domain_lower).any() for curve in program.curves):
+    limited = (curve for curve in program.curves if curve.function.domain_lower > -math.inf)
+    if any((curve.argument(x) <= curve.function.domain_lower).any() for curve in limited):
         return math.inf
     activity = program.activity(x)
     excess = np.maximum(program.row_lower - activity, activity - program.row_upper)

@@ -54,7 +54,7 @@ def column_matrix(height: int, width: int, blocks: Sequence[Block], first_term: 
     if _are_dense(height, width, blocks):
         return _compressed(dense_matrix(height, width, blocks))
     terms = [block._replace(columns=block.columns - first_term) for block in blocks if block.columns[0] >= first_term]
-    if height * (width - first_term) <= _FEW_CELLS or not _are_dense(height, width - first_term, terms):
+    if height * (width - first_term) <= 3 * _FEW_CELLS or not _are_dense(height, width - first_term, terms):
         return coordinate_matrix(height, width, blocks).tocsc()
     shared = column_matrix(height, first_term, [block for block in blocks if block.columns[0] < first_term])
     return spliced(shared, np.ones(first_term, dtype=bool), column_matrix(height, width - first_term, terms))

@@ -10,6 +10,7 @@ from choquet_opt.solvers.highs.dual_form import WideProgram
 from choquet_opt.solvers.highs.working_set import Vertex
 
 _COLD = 10
+_WORTH_SHEDDING = 10_000
 _CORRECTIONS = 3
 _LEAST_LEVERAGE = 0.15
 _SIDES = np.array([[1.0], [-1.0]])
@@ -26,7 +27,7 @@ class InteriorPoint:
         self.least_gap = least_gap
         self.rows, self.width = wide.rows, len(wide.cost)
         self.cost = np.concatenate([wide.cost, np.zeros(len(wide.row_lower))])
-        self.bounds = np.block([[wide.lower, wide.row_lower], [wide.upper, wide.row_upper]])
+        self.bounds = np.concatenate([wide.lower, wide.row_lower, wide.upper, wide.row_upper]).reshape(2, -1)
         lower, upper = self.bounds
         self.movable = lower < upper
         self.held = np.isfinite(self.bounds) & self.movable
@@ -35,7 +36,7 @@ class InteriorPoint:
         self.room = np.where(self.held, _SIDES * (self.values - self.bounds), 1.0)
         self.prices = np.zeros(len(wide.row_lower))
         # Every product of room and dual starts near one level.
-        self._level = (np.abs(wide.cost).mean() or 1.0) * np.median(self.room)
+        self._level = (np.abs(wide.cost).mean() or 1.0) * _median(self.room)
         self.duals = self.held * _COLD * self._level / self.room
         self.gap, self._infeasibility = np.inf, 1.0
         self._kept, self._y, self._constant = np.arange(self.width), np.zeros(self.width), 0.0
@@ -51,7 +52,7 @@ class InteriorPoint:
         """How far from its bounds each value starts: midway, or else with as much effect as a typical boxed column."""
         insets = (self.bounds[1] - self.bounds[0]) / 2
         boxed, open_ended = np.flatnonzero(self.held[:, : self.width].all(axis=0)), insets == np.inf
-        insets[open_ended] = np.median(insets[boxed]) if len(boxed) else 1.0
+        insets[open_ended] = _median(insets[boxed]) if len(boxed) else 1.0
         if len(boxed) and len(columns := np.flatnonzero(open_ended[: self.width])):
             norms = np.sqrt(np.einsum("ij,ij->j", self.rows, self.rows))
             insets[columns] *= np.clip(norms[boxed].mean() / (norms[columns] + 1e-100), 1e-3, 1e3)
@@ -123,6 +124,8 @@ class InteriorPoint:
         Later steps are the cheaper for it. A column fixed in error costs accuracy, which the caller must check.
         """
         width = self.width
+        if self.rows.size < _WORTH_SHEDDING:
+            return
         reduced, change = self.duals[0, :width] - self.duals[1, :width], np.abs(self._change[:width])
         lower, upper = self.bounds[:, :width]
         bound = np.where(reduced > 0, lower, upper)
@@ -180,10 +183,14 @@ class InteriorPoint:
         for row, other in enumerate(lapack.dgetrf(weighted)[1]):
             candidates[row], candidates[other] = candidates[other], candidates[row]
         statuses[candidates[:height]] = BASIC
-        values = np.select([statuses == LOWER, statuses == UPPER], list(self.bounds), self.values)
+        values = np.where(statuses == BASIC, self.values, np.where(statuses == LOWER, *self.bounds))
         y, columns = self._y.copy(), np.full(len(self._y), LOWER, dtype=np.int8)
         y[self._kept], columns[self._kept] = values[: self.width], statuses[: self.width]
         return Vertex(Status.OPTIMAL, self.prices, y, Basis(columns, statuses[self.width :]))
+
+
+def _median(values: Matrix) -> float:
+    return float(np.sort(values, axis=None)[values.size // 2])
 
 
 def _reach(positive: Matrix, change: Matrix) -> float:

@@ -14,7 +14,7 @@ from choquet_opt.solvers.newton.cholesky import cholesky
 from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.gram import Gram
 
-RIDGE = 1e-8
+RIDGE = 1e-10
 """As a share of each column's curvature."""
 MOST_CENTRES = 8
 POOL, TAKEN = 48, 8

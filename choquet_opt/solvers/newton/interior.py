@@ -1,7 +1,9 @@
 """A primal-dual interior-point method with Mehrotra's corrector, from an infeasible start."""
 
+import copy
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from choquet_opt.solvers.newton.directions import Directions
 from choquet_opt.solvers.newton.gram import canonical
 from choquet_opt.solvers.newton.iterate import Iterate
 from choquet_opt.solvers.newton.perfect_fit import perfect_fit
-from choquet_opt.solvers.newton.systems import System, cheapest_system
+from choquet_opt.solvers.newton.systems import NormalSystem, System, cheapest_system
 
 MOST_STEPS = 300
 PATIENCE, WARM_PATIENCE = 25, 4
@@ -24,9 +26,18 @@ PATIENCE, WARM_PATIENCE = 25, 4
 MOST_CORRECTIONS = 5
 ROUGH_STEPS = 12
 """Early steps that may use a single-precision factor, with rows soft enough for it."""
+FRAME_ENTRIES = 100_000
+"""A larger program keeps no frame: it would hold much memory, and save little beside the steps."""
 FEASIBILITY = 1e-9
 AIM = 0.03
 """The share of the tolerance at which to stop."""
+
+
+class Frame(NamedTuple):
+    """What a run sets up from the matrices and limits alone. Solves may share it, as each factors its own copy."""
+
+    rows: Constraints
+    system: NormalSystem
 
 
 class InteriorPoint:
@@ -45,13 +56,19 @@ class InteriorPoint:
         guess: tuple[Vector, Vector] | None,
         bold: bool,
         system_for: Callable[[list[Matrix], Matrix], System] = cheapest_system,
+        frame: Frame | None = None,
     ) -> None:
         self.program, self.curves, self.settings = program, curves, settings
         self.bold, self.system_for = bold, system_for
-        self.rows = Constraints(program, curves)
+        self.rows = frame.rows if frame else Constraints(program, curves)
         self.count = self.rows.inequalities
         self.point = point = Iterate(program, curves, self.rows, guess)
-        self.system = system_for(curves.matrices, canonical(point.jacobian) if self.rows.bends else point.jacobian)
+        jacobian = canonical(point.jacobian) if self.rows.bends else point.jacobian
+        self.system = copy.copy(frame.system) if frame else system_for(curves.matrices, jacobian)
+        self.frame = frame
+        is_light = self.rows.matrix.size + curves.entries <= FRAME_ENTRIES
+        if not frame and is_light and isinstance(self.system, NormalSystem) and not self.rows.bends:
+            self.frame = Frame(self.rows, copy.copy(self.system))
         solve_flops = 5e6 + 15 * len(point.x) ** 2 + 2000 * (len(point.z) + self.count) + 30 * curves.entries
         self.corrections = min(MOST_CORRECTIONS, int(self.system.flops / (2 * solve_flops)))
         self.horizon = 100.0 * point.reach
@@ -112,7 +129,7 @@ class InteriorPoint:
     ) -> Solution:
         if x is not None:
             x = np.minimum(np.maximum(x, self.program.lower), self.program.upper)
-        return Solution(status, x, self.rows.duals(y), slopes, iterations=steps, message=message)
+        return Solution(status, x, self.rows.duals(y), slopes, iterations=steps, message=message, memory=self.frame)
 
     def _measure(self) -> tuple[float, float]:
         """How many times too large the worst of gap, infeasibility and reduced costs is; and the gap itself."""

@@ -12,7 +12,7 @@ from choquet_opt.solvers.newton.augmented import MOST_ORDER, AugmentedSystem
 from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.dual_active_set import DualActiveSet
 from choquet_opt.solvers.newton.interior import InteriorPoint
-from choquet_opt.solvers.newton.start import carried_hessian, carried_point
+from choquet_opt.solvers.newton.start import carried_frame, carried_hessian, carried_point
 
 FEW_ROWS = 60
 FEW_COLUMNS = 260
@@ -31,7 +31,7 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
     quadratic = program.curves and straight and all(isinstance(curve.function, Square) for curve in program.curves)
     if quadratic and width <= FEW_COLUMNS and height * width <= max(1e6, 3 * program.rows.nnz):
         yield DualActiveSet(program, curves, settings, x).run()
-    method = InteriorPoint(program, curves, settings, guess, bold=True)
+    method = InteriorPoint(program, curves, settings, guess, bold=True, frame=carried_frame(program, start))
     yield method.run()
     was_warm = method.point.is_warm
     del method  # frees its matrices

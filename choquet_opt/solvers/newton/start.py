@@ -6,6 +6,7 @@ from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Start
 from choquet_opt.solvers.newton.hessian import Hessian
+from choquet_opt.solvers.newton.interior import Frame
 from choquet_opt.solvers.starts import carry
 
 
@@ -29,6 +30,22 @@ def carried_hessian(program: Program, start: Start | None) -> Hessian | None:
         return None
     places = carry(np.arange(len(program.column_ids)), program.column_ids, start.program.column_ids, -1)
     return hessian.relabelled(places)
+
+
+def carried_frame(program: Program, start: Start | None) -> Frame | None:
+    """The earlier frame, if only costs and weights have changed."""
+    if start is None or not isinstance(frame := start.solution.memory, Frame):
+        return None
+    old = start.program
+    if old.rows is not program.rows or len(old.curves) != len(program.curves):
+        return None
+    for before, curve in zip(old.curves, program.curves, strict=True):
+        if before.matrix is not curve.matrix or before.function != curve.function or curve.row_weights is not None:
+            return None
+        if not np.array_equal(before.offset, curve.offset):
+            return None
+    limits = ("lower", "upper", "row_lower", "row_upper")
+    return frame if all(np.array_equal(getattr(old, name), getattr(program, name)) for name in limits) else None
 
 
 def _heights(program: Program) -> list[int]:

@@ -266,3 +266,12 @@ def test_columns_too_alike_for_normal_equations(seed):
 def test_signomials_on_features_past_1e8(seed, optimum):
     result = sscr_case(seed, extreme=True).model.solve("newton")
     assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-6, abs=1e-6))
+
+
+def test_the_set_up_is_shared_only_while_the_matrices_and_limits_stay():
+    program = full_capacity(*monotone_data(200, 6))
+    first = proved(program)
+    dearer, capped = replace(program, cost=50 * program.cost), replace(program, upper=np.full_like(program.upper, 2.0))
+
+    assert proved(dearer, Start(program, first)).memory is first.memory is not None
+    assert proved(capped, Start(program, first)).memory is not first.memory
