@@ -19,7 +19,7 @@ from choquet_opt.generation.dropping import Dropping
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
-from choquet_opt.solvers.checked import checked
+from choquet_opt.generation.units import InUnit
 from choquet_opt.solvers.integers import relaxed
 
 M = TypeVar("M", bound=Master)
@@ -59,7 +59,8 @@ class Loop(Generic[M]):
         settings: Settings,
         observer: Callable[[Round], object],
     ) -> None:
-        self.master, self.solver, self.settings, self.observer = master, solver, settings, observer
+        self.master, self.settings, self.observer = master, settings, observer
+        self.back_end = InUnit.suiting(solver, master.program)
         self.columns = ColumnSource(pricers, generation, settings) if pricers else None
         self.dropping = Dropping(generation.drop_after)
         # Pricing needs accurate duals, however loose the gap asked for.
@@ -84,7 +85,7 @@ class Loop(Generic[M]):
         while True:
             master, clock = self.master, self.settings.deadline.elapsed
             gap = self.columns.accuracy.rough_gap if self.columns else 0.0
-            solution = self.solver.solve(master.program, replace(self.master_settings, rough_gap=gap), start)
+            solution = self.back_end.solve(master.program, replace(self.master_settings, rough_gap=gap), start)
             self.claimed = solution.status
             self.iterations += solution.iterations
             record = self._open("optimality", clock)
@@ -120,7 +121,7 @@ class Loop(Generic[M]):
         has_duals = solution.duals is not None
         if self.columns is None:
             if record.rows_added and program.integer.any():
-                self.bound = max(self.bound, checked(self.solver, program, self.settings, solution).bound)
+                self.bound = max(self.bound, self.back_end.checked(program, self.settings, solution).bound)
             elif record.rows_added and has_duals:
                 duals = Duals.of(program, solution)
                 self.bound = max(self.bound, dual_bound(program, x, duals.rows, duals.slopes))
@@ -234,7 +235,7 @@ class Loop(Generic[M]):
         """A feasible master without an optimum has an improving ray, unless the solver is at fault."""
         master = self.master
         if (ray := improving_ray(master.program, self.settings)) is None:
-            claim = f"{self.solver.name} ended with '{solution.status}' on a feasible program"
+            claim = f"{self.back_end.solver.name} ended with '{solution.status}' on a feasible program"
             return Status.FAILED, ": ".join(filter(None, [claim, solution.message]))
         for distance in (1e3, 1e6, 1e12, 1e20):  # past the last, solvers themselves see infinity
             self.master = master.with_violated_rows(feasible + distance * ray)
@@ -268,7 +269,7 @@ class Loop(Generic[M]):
         value = math.inf
         remark = self.answers[-1][1].message if self.answers and self.claimed == Status.OPTIMAL else ""
         for candidate, answer in reversed(self.answers):
-            solution = checked(self.solver, candidate.program, self.master_settings, answer)
+            solution = self.back_end.checked(candidate.program, self.master_settings, answer)
             if self.columns is None:
                 bound = max(bound, solution.bound)
             if solution.status == Status.LIMIT and status == Status.CONVERGED:  # the check itself ran out of time

@@ -15,6 +15,7 @@ from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.solvers.integers import relaxed, rows_with_integers, with_forced_columns_fixed
+from choquet_opt.solvers.registry import get
 
 MAX_LEVERAGE = 1e6
 MAX_NODES = 2000
@@ -101,9 +102,11 @@ class BigM:
             if not nodes or relative_gap(objective, nodes[0][0]) <= settings.tol / 2 or settings.deadline.expired:
                 break
             bound, _, lower, upper = heapq.heappop(nodes)
-            solution = solve(self._node(lower, upper))
-            if solution.status == Status.INFEASIBLE:
-                continue
+            solution = solve(node := self._node(lower, upper))
+            if solution.status == Status.INFEASIBLE:  # no check covers that claim, so it gets a second opinion
+                if get("newton" if node.curves else "highs").solve(node, settings).status == Status.INFEASIBLE:
+                    continue
+                solution = Solution(Status.FAILED)
             bound, x, is_open = max(bound, solution.bound), solution.x, program.integer & (lower < upper)
             if x is None or not is_open.any():
                 closed = min(closed, bound)

@@ -15,7 +15,6 @@ from choquet_opt.solvers.big_m import MAX_LEVERAGE, BigM
 from choquet_opt.solvers.duals import certify
 from choquet_opt.solvers.integers import relaxed, with_integers_fixed, without_fixed_columns
 from choquet_opt.solvers.slacks import Slacks
-from choquet_opt.solvers.units import side_unit
 
 FEASIBILITY = 1e-6
 _ROUNDING = 1e-13
@@ -80,7 +79,7 @@ def violation(program: Program, x: Vector) -> float:
     if (excess <= _ROUNDING * size).all():
         return 0.0
     unit = absolute_product(absolute, np.ones(len(x)))
-    size += side_unit(program) * np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
+    size += np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
     for curve in program.curves:
         if curve.row_weights is not None:
             size += curve.row_weights @ (1.0 + np.abs(curve.function.value(curve.argument(x))))

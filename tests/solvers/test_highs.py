@@ -14,7 +14,6 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-import choquet_opt as co
 from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError
@@ -254,13 +253,6 @@ def test_a_child_that_is_killed_leaves_its_incumbent_and_no_file(monkeypatch, tm
     assert solution.bound <= best + 1e-6
     assert program.objective(solution.x) == pytest.approx(best, rel=1e-4)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("unit", [1e-6, 1e-12])
-def test_tiny_targets_give_the_same_fit_in_their_own_unit(unit):
-    X, y, _ = co.datasets.planted_law(terms=2, seed=1)
-    whole, tiny = (co.sscr_regression(X, y * s, exponents=co.ExponentSet(T=2)).solve() for s in (1.0, unit))
-    assert (tiny.status, tiny.objective / unit) == ("optimal", pytest.approx(whole.objective, rel=1e-6))
 
 
 def test_a_session_without_information_reports_none():

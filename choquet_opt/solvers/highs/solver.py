@@ -22,7 +22,6 @@ from choquet_opt.solvers.highs.hint import Hint
 from choquet_opt.solvers.highs.scaling import Scaling
 from choquet_opt.solvers.interrupts import call_in_child, grace
 from choquet_opt.solvers.trivial import OUT_OF_TIME, settled_by_bounds
-from choquet_opt.solvers.units import in_unit, side_unit
 
 if TYPE_CHECKING:
     from choquet_opt.solvers.highs.session import Session
@@ -58,11 +57,6 @@ class Highs:
             return solution
         if program.integer.any() and (big_m := BigM(program)).leverage > _FATAL_LEVERAGE and big_m.entries.nnz:
             return replace(self.solve(big_m.shrunk(), settings, start), bound=-math.inf)
-        if (unit := side_unit(program)) < 1:
-            if start is not None and start.solution.x is not None:
-                start = Start(start.program, replace(start.solution, x=start.solution.x / unit))
-            solution = self.solve(in_unit(program, unit), settings, start)
-            return solution if solution.x is None else replace(solution, x=solution.x * unit)
         scaling = Scaling.of(program)
         method = self._integer if program.integer.any() else self._linear
         return scaling.undo(method(scaling.apply(program), settings, Hint.of(start, program, scaling)))

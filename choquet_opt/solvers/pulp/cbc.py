@@ -15,7 +15,7 @@ from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution
 from choquet_opt.core.status import Status
-from choquet_opt.solvers.interrupts import run
+from choquet_opt.solvers.interrupts import grace, run
 from choquet_opt.solvers.pulp.form import PulpForm, column_name
 from choquet_opt.solvers.trivial import OUT_OF_TIME
 
@@ -62,7 +62,7 @@ def solve_with_cbc(
         command += [f"-{option}", str(value)]
     command += ["-solve" if program.integer.any() else "-initialSolve"]
     command += ["-printingOptions", "all", "-solution", str(text), "-saveSolution", str(binary)]
-    done = run(command, seconds + max(0.5, 0.05 * seconds))  # some versions ignore their time limit on an LP
+    done = run(command, seconds + grace(seconds))  # some versions ignore their time limit on an LP
     if done is None:
         return OUT_OF_TIME
     log = done.stdout.decode(errors="replace")
