@@ -118,6 +118,8 @@ def solved(case, time_limit=20):
 
 def faults_on_a_fine_grid(case):
     """The faults of the heuristics for a large exponent set, and whether they lose to the oracle's part of it."""
+    if {"term budget", "two or more"} <= {*case.edits}:  # no exponent set can mend these
+        return ["infeasibility not proved"] * (case.model.solve(time_limit=20).status != "infeasible"), False
     if case.optimum is None or np.isinf(case.optimum):
         return [], False
     with warnings.catch_warnings(action="ignore", category=co.FitWarning):
