@@ -5,6 +5,7 @@ row. `sample_weight` has one entry per pair; with ratings, one per row, and a pa
 """
 
 import numpy as np
+from scipy import sparse
 
 from choquet_opt.capacity import CapacityVariable
 from choquet_opt.capacity.inputs import preferred_pairs
@@ -12,6 +13,9 @@ from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.errors import DataError
 from choquet_opt.modeling import Expression, Model, Scale, Variable, logistic, positive_part
 from choquet_opt.modeling.inputs import nonnegative, row_weights, table
+from choquet_opt.modeling.notation import Notation
+
+_ADVANTAGE = Notation.words("mu.choquet(better)").join("-", Notation.words("mu.choquet(worse)"))
 
 
 def preference_logistic(
@@ -71,8 +75,9 @@ def _advantages(mu: CapacityVariable, X: Matrix, y: Matrix, sample_weight: Matri
     weight = row_weights(sample_weight, len(y) if np.ndim(y) == 2 else len(points))
     better, worse = preferred_pairs(y, len(points), weight)
     weight = weight if np.ndim(y) == 2 else weight[better] * weight[worse]
-    ends = np.array([better, worse]).compress(weight > 0, axis=1)
-    used = np.bincount(ends.ravel(), minlength=len(points)) > 0
-    value, places = mu.choquet(points.compress(used, axis=0)), (used.cumsum() - 1)[ends]
-    advantage = value[places[0]].printed_as("mu.choquet(better)") - value[places[1]].printed_as("mu.choquet(worse)")
-    return advantage, weight[weight > 0]
+    ends = np.column_stack([better, worse]).compress(weight > 0, axis=0).ravel()
+    used, signs = np.bincount(ends, minlength=len(points)) > 0, np.ones(len(ends))
+    signs[1::2] = -1.0
+    differences = sparse.csr_array((signs, (used.cumsum() - 1)[ends], np.arange(0, len(ends) + 1, 2)))
+    advantage = differences @ mu.choquet(points.compress(used, axis=0))
+    return advantage.printed_as(_ADVANTAGE), weight[weight > 0]

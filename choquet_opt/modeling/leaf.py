@@ -1,6 +1,6 @@
 """What expressions are linear in."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
 
 from choquet_opt.core.arrays import Vector
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from choquet_opt.modeling.expression import Expression
 
 
-class Leaf(ABC):
+class Leaf:  # no ABC, which would slow the compiler's many isinstance checks
     """A variable, a measurement of an unknown function, or a convex atom."""
 
     size: int

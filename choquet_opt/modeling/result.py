@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.blocks import leaves_of
 from choquet_opt.modeling.checks.recheck import Verdict
 from choquet_opt.modeling.compiler.master import RestrictedMaster
+from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.constraints import Constraint
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.per_term import TermConstraint, TermExpression
@@ -60,8 +62,13 @@ class Result:
 
     @property
     def gap(self) -> float:
-        """(objective − bound) / max(1, |objective|). The cost of predicting nothing, if under 0.1, replaces the 1."""
-        return relative_gap(self.objective, self.bound, self.verdict.unit)
+        """(objective − bound) / max(`unit`, |objective|)."""
+        return relative_gap(self.objective, self.bound, self.unit)
+
+    @cached_property
+    def unit(self) -> float:
+        """One or, beside a small objective, the cost of predicting nothing if that is under 0.1."""
+        return objective_unit(self.outcome.master) if abs(self.objective) < 1 else 1.0
 
     @property
     def has_solution(self) -> bool:

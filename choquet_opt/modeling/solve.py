@@ -92,9 +92,9 @@ def path(build: Callable[[Any], "Model"], values: Iterable[Any], **options: Any)
 
 def _finer_unit(result: Result) -> float:
     """Solvers and pricers measure gaps against one, and so stop too soon on an objective far smaller than that."""
-    if result.status != Status.CONVERGED or result.verdict.unit == 1:
+    if result.status != Status.CONVERGED or result.unit == 1:
         return 1.0
-    return min(1.0, power_of_two(max(result.verdict.unit, result.bound, -result.objective)) / 2)
+    return min(1.0, power_of_two(max(result.unit, result.bound, -result.objective)) / 2)
 
 
 def _improves(second: Result, first: Result) -> bool:

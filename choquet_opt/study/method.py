@@ -127,7 +127,7 @@ def solve(
         "objective": float(result.objective),
         "bound": float(result.bound),
         "gap": float(result.gap),
-        "unit": float(result.verdict.unit),
+        "unit": float(result.unit),
         "violation": float(result.violation),
         "tolerance": float(result.tol),
         "priced": result.pricer is not None,
@@ -160,7 +160,7 @@ def _with_checkpoints(history: list[list[float]], timed: Callable[[float], Measu
 
 def _progress(result: Any, seconds: float) -> list[list[float]]:
     """[seconds, best objective of a feasible point, bound] after each round, ending with the rechecked answer."""
-    steps, best, least = [], math.inf, result.objective - 1e-9 * result.verdict.unit
+    steps, best, least = [], math.inf, result.objective - 1e-9 * result.unit
     for record in result.outcome.history[:-1]:
         # Whatever beats the answer cannot have been a feasible point.
         if record.phase == "optimality" and not record.rows_added and record.objective >= least:

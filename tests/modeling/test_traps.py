@@ -160,3 +160,14 @@ def test_data_that_change_in_place_between_warm_solves_are_read_again():
     for A.data[0] in (1, 1, 2, 4):
         result = co.Model({"cost": x}, {"floor": A @ x >= 1}).solve(start=result)
         assert result.objective == pytest.approx(1 / A.data[0])
+
+
+def test_a_stopped_fit_is_monotone_and_no_worse_than_predicting_nothing():
+    X = np.random.default_rng(0).random((300, 16))
+    y = X[:, :3].mean(axis=1) + 0.1 * np.random.default_rng(1).normal(size=300) > 0.5
+
+    result = co.choquistic(X, y, k=3).solve(callback=lambda record: True)
+
+    assert result.status == "limit"
+    assert result.bound <= result.objective <= 300 * np.log(2) + 1e-9
+    assert result["mu"].is_monotone()

@@ -82,3 +82,18 @@ def test_an_untouched_coalition_is_neither_favoured_nor_slighted():
     predicted = result["mu"].choquet(X[80:]) > result["beta"]
     assert 0.3 < predicted.mean() < 0.7
     assert (predicted == y[80:]).mean() > 0.6
+
+
+def test_pairs_scans_a_wide_family_in_blocks_and_gives_no_bound_once_time_is_up():
+    rng, problems = np.random.default_rng(0), []
+    X = rng.random((12, 400))
+    co.choquistic(X, np.arange(12) % 2).solve(callback=lambda record: problems.extend(record.problems) or True)
+    problem, pricer = problems[0], co.Pairs()
+    terms = problem.family.listed()
+    prices = np.sort(problem.price(terms[terms[:, 0] != terms[:, 1]]))[::-1]
+
+    answer, late = pricer.price(problem, co.Deadline(), rng), pricer.price(problem, co.Deadline(0), rng)
+
+    assert problem.price(answer.terms) == pytest.approx(prices[:400])
+    assert answer.bound == pytest.approx(prices[0])
+    assert (len(late.terms), late.bound) == (0, np.inf)

@@ -27,8 +27,6 @@ class Verdict:
     objective: float = math.nan
     violation: float = math.nan
     warnings: tuple[str, ...] = ()
-    unit: float = 1.0
-    """The gap is relative to the larger of this and the objective."""
 
 
 def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, feasibility: float) -> Verdict:
@@ -42,7 +40,9 @@ def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, fea
         if status == Status.LIMIT:
             return Verdict(status, bound, f"{message} before a feasible point was found", violation=violation)
         return Verdict(Status.FAILED, bound, fault, violation=violation)
-    unit = objective_unit(outcome.master) if abs(objective) < 1 else 1.0
+    unit = (
+        objective_unit(outcome.master) if abs(objective) < 1 and abs(objective - bound) > tol * abs(objective) else 1.0
+    )
     if bound > objective + 10 * max(tol, feasibility) * max(unit, abs(objective)):
         status, bound, message = Status.CONVERGED, -math.inf, "a feasible point refutes the claimed bound"
     bound = min(bound, objective)
@@ -50,7 +50,7 @@ def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, fea
         status, message = Status.OPTIMAL, outcome.remark
     elif status == Status.FAILED:
         status = Status.LIMIT
-    return Verdict(status, bound, message, point, objective, violation, unit=unit)
+    return Verdict(status, bound, message, point, objective, violation)
 
 
 def worst_violation(model: "Model", point: Point) -> tuple[float, str]:

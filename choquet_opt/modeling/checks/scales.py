@@ -11,6 +11,7 @@ from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.blocks import ConstraintBlock
 from choquet_opt.modeling.checks.recheck import Verdict, judge
 from choquet_opt.modeling.compiler.reading import point_of
+from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.constraints import Constraint
 from choquet_opt.modeling.point import Point
 from choquet_opt.modeling.variables import Scale
@@ -87,7 +88,7 @@ def settle_vanishing_scales(
     reached = outcome.master.program.objective(x) * outcome.master.unit
     for point in (zero, replace(zero, limits=limits)):
         settled = judge(model, outcome, point, settings.tol, feasibility)
-        if relative_gap(settled.objective, reached, settled.unit) <= settings.tol / 2:
+        if relative_gap(settled.objective, reached, objective_unit(outcome.master)) <= settings.tol / 2:
             break
     else:
         if verdict.point is None and min(sizes.values()) < VANISHED:

@@ -40,7 +40,7 @@ class Hessian:
         old, columns = len(self.columns), np.concatenate((self.columns, new))
         block = np.zeros((len(columns), len(columns)))
         block[:old, :old] = self.block
-        negligible = np.sqrt(NEGLIGIBLE * self.curvatures.mean())
+        negligible = np.sqrt(NEGLIGIBLE * self.curvatures.mean()) if len(columns) > 150 else 0.0
         height, first = max(2048, CHUNK // len(columns)), 0
         for matrix in matrices:
             roots = np.sqrt(self.curvatures[first : first + matrix.shape[0]])
@@ -50,7 +50,7 @@ class Hessian:
                 part = matrix[top : top + height]
                 scaled = part.T[columns] if isinstance(part, np.ndarray) else part[:, columns].toarray().T
                 root = roots[top : top + height]
-                if len(columns) > 150:
+                if negligible:
                     curved = (root > negligible).nonzero()[0]
                     scaled, root = scaled.take(curved, 1), root[curved]
                 scaled *= root
