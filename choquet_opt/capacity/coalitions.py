@@ -155,6 +155,11 @@ def chain_masks(order: Indices) -> Indices:
     return np.cumsum(1 << order, axis=1)
 
 
+def chain_members(order: Indices) -> Members:
+    """Each row's first 1, 2, …, m criteria."""
+    return np.argsort(order, axis=1)[:, None, :] <= np.arange(order.shape[1])[:, None]
+
+
 def chain_words(order: Indices) -> Words:
     """The coalitions along every chain, one chain after another."""
     singles = words_of(np.eye(order.shape[1], dtype=bool))

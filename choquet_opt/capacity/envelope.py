@@ -10,7 +10,7 @@ from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity.form import Form
 from choquet_opt.capacity.indices import Influence, Kind, Measured
 from choquet_opt.capacity.table import Table
-from choquet_opt.core.arrays import Indices, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector
 
 MAX_EXACT_CRITERIA = 20
 WORDS_AT_ONCE = 128
@@ -45,10 +45,12 @@ class Envelope(Form):
     def values(self, members: sets.Members) -> Vector:
         if self._exact:
             return self._exact.values(members)
+        return self._along(members[:, None])[:, 0]
+
+    def _along(self, chains: sets.Members) -> Vector:
+        """The values of rows of growing coalitions."""
         inside, around = self._searches
-        _, first, places = np.unique(sets.keys_of(sets.words_of(members)), return_index=True, return_inverse=True)
-        members = members[first]
-        return (self._values[::-1][inside(members)] + self._values[around(~members)])[places] / 2
+        return (self._values[::-1][inside(chains[:, ::-1])[:, ::-1]] + self._values[around(~chains)]) / 2
 
     def table(self) -> Vector:
         sets.require_table(self.m, "Listing the values", "Ask for single coalitions, as in mu([0, 1]).")
@@ -67,7 +69,7 @@ class Envelope(Form):
         return 0.0 if (order, sign) == (1, 1) else Table(self.table()).shortfall(order, sign)
 
     def chain_values(self, order: Indices) -> Vector:
-        return self._exact.chain_values(order) if self._exact else super().chain_values(order)
+        return self._exact.chain_values(order) if self._exact else self._along(sets.chain_members(order))
 
     def contributions(self, X: Vector) -> Vector:
         return self._exact.contributions(X) if self._exact else super().contributions(X)
@@ -102,18 +104,30 @@ class _FirstInside:
                 table = np.vstack([table & criterion, table])
             self._tables.append(table)
 
-    def __call__(self, members: sets.Members) -> Indices:
-        keys = np.packbits(members, axis=1, bitorder="little").T
-        found = np.full(len(members), -1)
+    def __call__(self, chains: sets.Members) -> Indices:
+        """For rows of shrinking queries, each of which takes up the search where the one before it ended."""
+        count, length, m = chains.shape
+        keys = np.packbits(chains.reshape(-1, m), axis=1, bitorder="little").T
+        found, waiting = np.empty(count * length, dtype=np.int64), length * np.arange(count)
         for first in range(0, self._tables[0].shape[1], WORDS_AT_ONCE):
-            waiting = np.flatnonzero(found < 0)
             tables = [np.ascontiguousarray(table[:, first : first + WORDS_AT_ONCE]) for table in self._tables]
-            for block in sets.blocks(len(waiting), tables[0].shape[1], 2**15):
-                rows = waiting[block]
-                inside = tables[0].take(keys[0, rows], axis=0)
-                for table, key in zip(tables[1:], keys[1:, rows], strict=True):
-                    inside &= table.take(key, axis=0)
-                place = (inside != 0).argmax(axis=1)
-                word = inside[np.arange(len(place)), place]
-                found[rows] = np.where(word, 64 * (first + place) + np.bitwise_count(~word & (word - np.uint64(1))), -1)
-        return found
+            queries, waiting = waiting, waiting[:0]
+            while len(queries):
+                places = _first_common_bit(tables, keys[:, queries])
+                hits, waiting = queries[places >= 0], np.append(waiting, queries[places < 0])
+                found[hits] = 64 * first + places[places >= 0]
+                queries = hits[(hits + 1) % length > 0] + 1
+        return found.reshape(count, length)
+
+
+def _first_common_bit(tables: list[sets.Words], keys: Matrix) -> Indices:
+    """For each column of keys, which picks a row of each table; −1 if there is none."""
+    places = np.empty(keys.shape[1], dtype=np.int64)
+    for block in sets.blocks(len(places), tables[0].shape[1], 2**15):
+        common = tables[0].take(keys[0, block], axis=0)
+        for table, key in zip(tables[1:], keys[1:, block], strict=True):
+            common &= table.take(key, axis=0)
+        first = (common != 0).argmax(axis=1)
+        word = common[np.arange(len(first)), first]
+        places[block] = np.where(word, 64 * first + np.bitwise_count(~word & (word - np.uint64(1))), -1)
+    return places

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from choquet_opt.capacity.coalitions import Members, blocks, chains, unpad
+from choquet_opt.capacity.coalitions import Members, blocks, chain_members, chains, unpad
 from choquet_opt.capacity.indices import Influence, Kind, Measured, influence
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.errors import SizeError
@@ -50,8 +50,7 @@ class Form(ABC):
 
     def chain_values(self, order: Indices) -> Vector:
         """The value of each row's first 1, 2, …, m criteria."""
-        members = np.argsort(order, axis=1)[:, None, :] <= np.arange(self.m)[:, None]
-        return self.values(members.reshape(-1, self.m)).reshape(order.shape)
+        return self.values(chain_members(order).reshape(-1, self.m)).reshape(order.shape)
 
     def choquet(self, X: Vector) -> Vector:
         result = np.empty(len(X))

@@ -177,6 +177,10 @@ def test_unknown_coalitions_lie_midway_between_their_monotone_bounds(monkeypatch
         below = max(value for B, value in known.items() if set(B) <= set(A))
         above = min(value for B, value in known.items() if set(B) >= set(A))
         assert mu(A) == (below + above) / 2
+    x = rng.random((3, 70))
+    values = [[mu(np.flatnonzero(row >= level).tolist()) for level in np.sort(row)] for row in x]
+    by_level = (np.diff(np.sort(x), prepend=0) * values).sum(axis=1)
+    assert mu.choquet(x) == pytest.approx(by_level)
 
 
 def test_sampled_indices_come_with_honest_errors(monkeypatch):

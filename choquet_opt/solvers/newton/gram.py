@@ -14,6 +14,8 @@ from choquet_opt.solvers.newton.clusters import Cluster, split_clusters
 
 CHUNK = 2**18
 """Entries worked on at a time, so that temporaries stay in cache."""
+STRIP = 160
+"""Columns of a cluster worked on at a time, from their diagonal down."""
 MOST_BYTES = 2e9
 MOST_PAIRS = 6e7
 """Stored products of two entries of a row, at 12 bytes each."""
@@ -90,9 +92,12 @@ class Gram:
                 else:
                     total = blas.dsyrk(1.0, scaled.T, 1.0, total, 0, 1, 1)
         for rows, columns, block in self._clusters:
-            deadline.check()
             scaled = block * np.sqrt(weights[rows])[:, None]
-            total[columns[:, None], columns] += scaled.T @ scaled
+            for first in range(0, len(columns), STRIP):
+                deadline.check()
+                strip, below = slice(first, first + STRIP), slice(first, None)
+                places = (columns[strip, None] * width + columns[below]).ravel()
+                total.T.reshape(-1)[places] += (scaled[:, strip].T @ scaled[:, below]).ravel()
         return total
 
 
