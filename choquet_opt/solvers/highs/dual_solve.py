@@ -93,7 +93,7 @@ class DualSolve:
             if near.status == Status.LIMIT:
                 return near
             if near.status == Status.OPTIMAL:
-                return solve_by_working_set(wide, self._simplex, near.prices, near.basis, close=True)
+                return solve_by_working_set(wide, self._simplex, near.prices, near.basis, size=2 * len(near.prices))
         return solve_by_working_set(wide, self._simplex, self.guess, basis)
 
     def _crash(self, basis: Basis | None) -> Vertex:

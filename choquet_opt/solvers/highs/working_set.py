@@ -38,15 +38,15 @@ Method: TypeAlias = Callable[[WideProgram, Basis | None], Vertex]
 
 
 def solve_by_working_set(
-    wide: WideProgram, method: Method, guess: Vector | None, basis: Basis | None, *, close: bool = False, slips: int = 0
+    wide: WideProgram, method: Method, guess: Vector | None, basis: Basis | None, *, size: int = 0, slips: int = 0
 ) -> Vertex:
     """The optimum of `wide`, starting from the columns whose reduced costs at the prices `guess` are nearest zero.
 
-    A guess known to be `close` needs fewer of them. Up to `slips` columns may be left at the wrong bound.
+    A close guess allows a small `size` for that first set. Up to `slips` columns may be left at the wrong bound.
     """
     height, width = wide.rows.shape
-    size = 2 * height if close else int(2 * math.sqrt(width * height))
-    if width < 2 * size or width * height < _SMALL:
+    size = size or (width if width * height < _SMALL else int(2 * math.sqrt(width * height)))
+    if width < 2 * size:
         return method(wide, basis)
     if guess is None:
         sample = solve_by_working_set(_sample(wide), method, None, None, slips=slips)

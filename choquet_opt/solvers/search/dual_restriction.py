@@ -21,6 +21,7 @@ from choquet_opt.solvers.search.structure import Structure
 
 _OPTIONS = {"presolve": "off", "simplex_scale_strategy": 0, "dual_feasibility_tolerance": 1e-9}
 _MAX_OTHER_WEIGHTS = 200
+_MANY_WEIGHTS = 12
 _CAP_UNIT = 2.0**-7
 """Shrinks the caps' reduced costs, so that a working set takes them in early."""
 
@@ -85,7 +86,9 @@ class DualRestriction(Restriction):
             basis = Basis(columns, np.full(len(rows), LOWER, dtype=np.int8))
         self.work += 150 + wide.rows.size / 200
         self._cutoff = cutoff if guess is not None else math.inf  # a cold start solves samples, which bound nothing
-        vertex = solve_by_working_set(wide, self._simplex, guess, basis)
+        # Most moves are bad, and among many terms a few of the rows show that for less.
+        size = len(rows) + math.isqrt(wide.rows.size) if guess is not None and len(rows) >= _MANY_WEIGHTS else 0
+        vertex = solve_by_working_set(wide, self._simplex, guess, basis, size=size)
         if vertex.status == Status.LIMIT:
             return Fit(terms, math.inf)
         if vertex.basis is None:
@@ -148,7 +151,8 @@ class DualRestriction(Restriction):
         status = session.run(self.settings.deadline)
         pivots = session.iterations - before
         self.iterations += pivots
-        self.work += 250 + len(wide.cost) * (0.6 + len(wide.rows) / 14) + pivots * (8 + wide.rows.size / 600)
+        setting_up = 500 if len(wide.cost) < self.rows.shape[1] else 250  # a working set has to be chosen too
+        self.work += setting_up + len(wide.cost) * (0.6 + len(wide.rows) / 14) + pivots * (8 + wide.rows.size / 600)
         y, prices = session.values()
         if status != Status.OPTIMAL:
             return Vertex(Status.LIMIT if status == Status.LIMIT else Status.FAILED, prices, y)

@@ -123,7 +123,7 @@ class Homotopy:
             curved = slice(len(losses.lower), height)
             _, slope[curved], diagonal[curved] = (part[curved] for part in losses.smoothed(values, 1.0))
         solve = _solver(matrix * np.sqrt(diagonal[:height, None]), diagonal[height:])
-        self.work += 350 + matrix.size / 400 + (height + width / 2) * width**2 / 30_000
+        self.work += 350 + matrix.size / 400 + (height + width / 2) * width**2 / 45_000
         if solve is None:
             return False
 

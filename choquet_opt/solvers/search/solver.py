@@ -23,7 +23,7 @@ from choquet_opt.solvers.search.walk import Walk
 from choquet_opt.solvers.starts import carry
 from choquet_opt.solvers.tangents import solve_by_tangents
 
-_WORK = 1_600_000.0
+_WORK = 1_400_000.0
 _PATIENCE, _SHORT_PATIENCE = 600, 48
 """Fits in a row without a gain that end the search, and the part before a proof or in a round of generation."""
 _USUAL_ROWS, _USUAL_ENTRIES = 1000, 3_000_000
