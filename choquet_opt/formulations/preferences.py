@@ -49,7 +49,8 @@ def preference_margin(
         objective["loss"] = C * (Expression.of(weight).printed_as("weight") * positive_part(margin - advantage))
     else:
         raise DataError(f"with C = {C:g} the margin grows without limit; use C >= {1 / weight.sum():g}")
-    return Model(minimize=objective, subject_to=constraints, name="preference_margin")
+    solver = "newton" if C is None else None  # dense rows without slacks take a simplex method many pivots
+    return Model(minimize=objective, subject_to=constraints, name="preference_margin", solver=solver)
 
 
 def preference_variance(
