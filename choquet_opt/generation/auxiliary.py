@@ -13,7 +13,7 @@ from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Needs, Settings, Solution
 from choquet_opt.generation.master import Duals
 from choquet_opt.solvers.checked import checked
-from choquet_opt.solvers.slacks import resized, with_relief
+from choquet_opt.solvers.slacks import Slacks, resized, with_relief
 from choquet_opt.solvers.trivial import curved_rows
 
 VIOLATION_NOISE = 1e-7
@@ -35,10 +35,16 @@ class Violation(NamedTuple):
 
 
 def least_violation(program: Program, settings: Settings) -> Violation:
-    """Minimise the violation of the rows, each in its own unit if that is small, and of the curves' domains."""
+    """Minimise the violation of the rows, each in its own unit if that is small, and of the curves' domains.
+
+    Rows that their slacks can always mend are left out, so that a loss on large numbers cannot disturb the rest.
+    """
+    slacks = Slacks.of(program)
+    low, high = slacks.dual_range(program)
     sizes = abs(program.rows) @ np.ones(len(program.cost))
     sizes[curved_rows(program)] = 1.0
     factors = 1 / np.where(sizes > _SMALLEST_ROW, np.minimum(sizes, 1.0), 1.0)
+    factors[np.isfinite(low) & np.isfinite(high) & ~curved_rows(program)] = 0.0
     elastic = _elastic(program, factors)
     solution = solve_auxiliary(elastic, settings)
     margin = _DOMAIN_MARGIN * (len(elastic.row_ids) > len(factors))
@@ -46,15 +52,18 @@ def least_violation(program: Program, settings: Settings) -> Violation:
     if solution.x is None:
         return Violation(math.nan, None, None, *proofs)
     duals = None if solution.duals is None else _own_duals(program, factors, Duals.of(elastic, solution))
-    return Violation(elastic.objective(solution.x), solution.x[: len(program.cost)], duals, *proofs)
+    x = slacks.reset(program, solution.x[: len(program.cost)])
+    return Violation(elastic.objective(solution.x), x, duals, *proofs)
 
 
 def _elastic(program: Program, factors: Vector) -> Program:
     """The rows times `factors`, with a relief column for each side; then the domains, which share one."""
     bounded = [curve for curve in program.curves if curve.function.domain_lower > -np.inf]
     edges = [curve.function.domain_lower + _DOMAIN_MARGIN - curve.offset for curve in bounded]
-    lower = np.concatenate([factors * program.row_lower, *edges])
-    upper = np.concatenate([factors * program.row_upper, *(np.full(len(edge), np.inf) for edge in edges)])
+    lower, upper = np.full(len(factors), -np.inf), np.full(len(factors), np.inf)
+    np.multiply(factors, program.row_lower, out=lower, where=factors > 0)
+    np.multiply(factors, program.row_upper, out=upper, where=factors > 0)
+    lower, upper = np.concatenate([lower, *edges]), np.pad(upper, (0, sum(map(len, edges))), constant_values=np.inf)
     rows = sparse.vstack([sparse.diags_array(factors) @ program.rows, *(sparse.csr_array(c.matrix) for c in bounded)])
     in_domain = np.arange(len(lower)) >= len(factors)
     width = len(program.cost)

@@ -13,14 +13,13 @@ from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
 from choquet_opt.core.status import Status
-from choquet_opt.generation.auxiliary import VIOLATION_NOISE, Violation, improving_ray, least_violation
+from choquet_opt.generation.auxiliary import VIOLATION_NOISE, Violation, improving_ray
 from choquet_opt.generation.columns import LARGE_MASTER, ColumnSource, Offer
 from choquet_opt.generation.dropping import Dropping
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.master import Duals, Master
 from choquet_opt.generation.options import Generation
 from choquet_opt.generation.units import InUnit
-from choquet_opt.solvers.integers import relaxed
 
 M = TypeVar("M", bound=Master)
 Ending = tuple[Status, str]
@@ -59,8 +58,7 @@ class Loop(Generic[M]):
         settings: Settings,
         observer: Callable[[Round], object],
     ) -> None:
-        self.master, self.settings, self.observer = master, settings, observer
-        self.back_end = InUnit.suiting(solver, master.program)
+        self.master, self.solver, self.settings, self.observer = master, solver, settings, observer
         self.columns = ColumnSource(pricers, generation, settings) if pricers else None
         self.dropping = Dropping(generation.drop_after)
         # Pricing needs accurate duals, however loose the gap asked for.
@@ -85,7 +83,7 @@ class Loop(Generic[M]):
         while True:
             master, clock = self.master, self.settings.deadline.elapsed
             gap = self.columns.accuracy.rough_gap if self.columns else 0.0
-            solution = self.back_end.solve(master.program, replace(self.master_settings, rough_gap=gap), start)
+            solution = InUnit(master.program).solve(self.solver, replace(self.master_settings, rough_gap=gap), start)
             self.claimed = solution.status
             self.iterations += solution.iterations
             record = self._open("optimality", clock)
@@ -121,7 +119,7 @@ class Loop(Generic[M]):
         has_duals = solution.duals is not None
         if self.columns is None:
             if record.rows_added and program.integer.any():
-                self.bound = max(self.bound, self.back_end.checked(program, self.settings, solution).bound)
+                self.bound = max(self.bound, InUnit(program).checked(self.solver, self.settings, solution).bound)
             elif record.rows_added and has_duals:
                 duals = Duals.of(program, solution)
                 self.bound = max(self.bound, dual_bound(program, x, duals.rows, duals.slopes))
@@ -170,7 +168,7 @@ class Loop(Generic[M]):
         first, clock = self.master, record.seconds - record.master_seconds
         while True:
             master = self.master
-            least = least_violation(master.program, self.settings)
+            least = InUnit(master.program).least_violation(self.settings)
             record = self._open("feasibility", clock)
             record.objective = least.total
             none_helps = self.columns is None or (least.is_positive and self._restore(least, record))
@@ -192,7 +190,7 @@ class Loop(Generic[M]):
         first = self.master
         while columns is not None:
             master, clock = self.master, self.settings.deadline.elapsed
-            least = least_violation(relaxed(master.program), self.settings)
+            least = InUnit(master.program).least_violation(self.settings, fractional=True)
             if not least.proves_infeasible:
                 if master is not first:
                     return None
@@ -235,7 +233,7 @@ class Loop(Generic[M]):
         """A feasible master without an optimum has an improving ray, unless the solver is at fault."""
         master = self.master
         if (ray := improving_ray(master.program, self.settings)) is None:
-            claim = f"{self.back_end.solver.name} ended with '{solution.status}' on a feasible program"
+            claim = f"{self.solver.name} ended with '{solution.status}' on a feasible program"
             return Status.FAILED, ": ".join(filter(None, [claim, solution.message]))
         for distance in (1e3, 1e6, 1e12, 1e20):  # past the last, solvers themselves see infinity
             self.master = master.with_violated_rows(feasible + distance * ray)
@@ -269,7 +267,7 @@ class Loop(Generic[M]):
         value = math.inf
         remark = self.answers[-1][1].message if self.answers and self.claimed == Status.OPTIMAL else ""
         for candidate, answer in reversed(self.answers):
-            solution = self.back_end.checked(candidate.program, self.master_settings, answer)
+            solution = InUnit(candidate.program).checked(self.solver, self.master_settings, answer)
             if self.columns is None:
                 bound = max(bound, solution.bound)
             if solution.status == Status.LIMIT and status == Status.CONVERGED:  # the check itself ran out of time

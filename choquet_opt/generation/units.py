@@ -1,6 +1,6 @@
 """A change of unit for programs whose targets are so small or so large that absolute tolerances mean nothing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -8,50 +8,46 @@ from scipy import sparse
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
+from choquet_opt.generation.auxiliary import Violation, least_violation
 from choquet_opt.solvers.checked import checked
+from choquet_opt.solvers.integers import relaxed
 from choquet_opt.solvers.slacks import Slacks
 
 _TINY, _HUGE, _NOISE = 2.0**-10, 2.0**13, 1e-100
 
 
-@dataclass(frozen=True)
 class InUnit:
-    """A solver and its check, both of which see each continuous column, and each row that holds one, in this unit.
+    """A program as its solver and its checks see it: each continuous column, and each row that holds one, in one unit.
 
-    The units are powers of two, so nothing is rounded.
+    That is 1 unless the sides and bounds are all tiny or all huge, and a power of two, so that nothing is rounded.
     """
 
-    solver: Solver
-    unit: float = 1.0
-    objective_unit: float = 1.0
+    def __init__(self, program: Program) -> None:
+        self.program = self.inner = program
+        self.unit = self.objective_unit = 1.0
+        if program.curves or (size := _wild_size(program)) is None:
+            return
+        # The objective of an integer program counts terms. Any other follows the unit, unless its costs make up for it.
+        least_cost = min(np.abs(program.cost[program.cost != 0]), default=1.0)
+        objective = 1.0 if program.integer.any() else np.clip(size * least_cost, min(size, 1.0), max(size, 1.0))
+        self.unit, self.objective_unit = (2.0 ** np.floor(np.log2([size, objective]))).tolist()
+        self.inner = self._program(program)
 
-    @classmethod
-    def suiting(cls, solver: Solver, program: Program) -> "InUnit":
-        """The unit is 1 unless the sides and bounds are all tiny or, under integers, all huge."""
-        if program.curves:
-            return cls(solver)
-        has_integers, rows, columns = program.integer.any(), _mixed_rows(program), ~program.integer
-        sides, bounds = _sizes(program.row_lower, program.row_upper), _sizes(program.lower, program.upper)[columns]
-        size = max(sides[rows].max(initial=0.0), bounds.max(initial=0.0))
-        if has_integers and size > _HUGE:  # among the targets of a loss, a few small ones do not count
-            soft = Slacks.of(program).rows
-            sides[soft] = sides[soft].max(initial=0.0)
-            sizes = np.concatenate([sides[rows], bounds])
-            size = sizes[sizes > 0].min()
-        if not (_NOISE < size < _TINY or (has_integers and size > _HUGE)):
-            return cls(solver)
-        cost = max(1.0, np.abs(program.cost).min(initial=1 / size, where=program.cost != 0))
-        unit, objective_unit = 2.0 ** np.floor(np.log2([size, 1.0 if has_integers else size * cost]))
-        return cls(solver, float(unit), float(objective_unit))
-
-    def solve(self, program: Program, settings: Settings, start: Start | None) -> Solution:
+    def solve(self, solver: Solver, settings: Settings, start: Start | None) -> Solution:
         if start is not None:
             start = Start(self._program(start.program), self._converted(start.solution, start.program, 1))
-        return self._converted(self.solver.solve(self._program(program), settings, start), program, -1)
+        return self._converted(solver.solve(self.inner, settings, start), self.program, -1)
 
-    def checked(self, program: Program, settings: Settings, solution: Solution) -> Solution:
-        solution = checked(self.solver, self._program(program), settings, self._converted(solution, program, 1))
-        return self._converted(solution, program, -1)
+    def checked(self, solver: Solver, settings: Settings, solution: Solution) -> Solution:
+        solution = checked(solver, self.inner, settings, self._converted(solution, self.program, 1))
+        return self._converted(solution, self.program, -1)
+
+    def least_violation(self, settings: Settings, *, fractional: bool = False) -> Violation:
+        """Its total stays in the unit. With `fractional`, it is that of the continuous relaxation."""
+        rows, columns = _units(self.program, self.unit)
+        least = least_violation(relaxed(self.inner) if fractional else self.inner, settings)
+        duals = least.duals and replace(least.duals, rows=least.duals.rows * self.unit / rows)
+        return least._replace(x=None if least.x is None else least.x * columns, duals=duals)
 
     def _program(self, program: Program) -> Program:
         if self.unit == 1:
@@ -67,6 +63,7 @@ class InUnit:
             row_upper=program.row_upper / rows,
             lower=program.lower / columns,
             upper=program.upper / columns,
+            lineage=object(),
         )
 
     def _converted(self, solution: Solution, program: Program, power: int) -> Solution:
@@ -77,6 +74,27 @@ class InUnit:
         x = None if solution.x is None else solution.x / columns
         duals = None if solution.duals is None else solution.duals * rows / objective
         return replace(solution, x=x, duals=duals, bound=solution.bound / objective)
+
+
+def _wild_size(program: Program) -> float | None:
+    """The largest side or bound if that is tiny, and the least if that is huge. The median stands for a loss's targets.
+
+    The integers' own entries also set a scale, so an integer program counts as tiny only if its targets are.
+    """
+    sides, soft = _sizes(program.row_lower, program.row_upper), Slacks.of(program).rows
+    targets = sides[soft][sides[soft] > 0]
+    if _TINY <= targets.max(initial=0.0) <= _HUGE or (program.integer.any() and not len(targets)):
+        return None
+    rows = _mixed_rows(program)
+    sides[soft] = 0.0
+    others = np.concatenate([sides[rows], _sizes(program.lower, program.upper)[~program.integer]])
+    if (largest := max(others.max(initial=0.0), targets.max(initial=0.0))) < _TINY:
+        return float(largest) if largest > _NOISE else None
+    if program.integer.any():
+        links = program.rows[:, np.flatnonzero(program.integer)]
+        others = np.append(others, np.abs(links.data[rows[links.indices]]))
+    least = others.min(initial=np.median(targets) if len(targets) else np.inf, where=others > 0)
+    return float(least) if least > _HUGE else None
 
 
 def _units(program: Program, unit: float) -> tuple[Vector, Vector]:

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 
 import choquet_opt as co
+from tests.oracles import MAKERS
 
 X, y = (np.asarray(part)[:40] for part in co.datasets.planted_law(terms=2, seed=1)[:2])
 POOL = np.random.default_rng(0).uniform(-0.4, 0.4, (6, X.shape[1]))
 
 
 @pytest.mark.parametrize("solver", [None, "cbc", "clarabel"])
-def test_tiny_targets_in_a_linear_program(solver):
-    whole, tiny = (co.sscr_regression(X, y * unit, exponents=POOL).solve(solver) for unit in (1.0, 1e-9))
-    assert (tiny.status, tiny.objective / 1e-9) == ("optimal", pytest.approx(whole.objective, rel=1e-6))
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_tiny_or_huge_targets_in_a_linear_program(solver, unit):
+    whole, scaled = (co.sscr_regression(X, y * s, exponents=POOL).solve(solver) for s in (1.0, unit))
+    assert (scaled.status, scaled.objective / unit) == ("optimal", pytest.approx(whole.objective, rel=1e-6))
 
 
 @pytest.mark.parametrize("solver", [None, "highs"])
@@ -23,3 +25,43 @@ def test_tiny_or_huge_targets_under_integers(solver, unit):
     )
     assert (scaled.status, scaled.objective) == ("optimal", pytest.approx(whole.objective, rel=1e-6))
     assert whole["f"].n_terms and scaled["f"](X) / unit == pytest.approx(whole["f"](X), rel=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+@pytest.mark.parametrize("gap", [-1, 1])
+def test_rules_in_a_tiny_or_huge_unit_are_met_or_proved_to_conflict(unit, gap):
+    fine = co.ExponentSet(T=10)
+    for model in (
+        co.sscr_regression(X, y * unit, exponents=fine),
+        co.sc0_regression(X, y * unit, exponents=fine, C=0.01 / unit, big_m=100 * unit),
+    ):
+        value = model["f"](X[:1])
+        result = model.add(above=value >= 2 * unit, below=value <= (2 + gap) * unit).solve()
+        assert result.has_solution if gap > 0 else result.status == "infeasible"
+
+
+@pytest.mark.parametrize("seed", [703563, 704256])
+def test_a_loss_on_huge_features_does_not_hide_a_conflict(seed):
+    assert MAKERS[seed % len(MAKERS)](seed, extreme=True).model.solve().status == "infeasible"
+
+
+def test_one_huge_target_does_not_set_the_unit():
+    near, far = (co.sscr_regression(X, np.append(y[:-1], last), exponents=POOL).solve() for last in (1e3, 1e12))
+    assert far["f"](X) == pytest.approx(near["f"](X), rel=1e-6)
+
+
+def test_a_loose_cap_does_not_set_the_unit():
+    x, z = co.Variable("x", lower=0, upper=1e12), co.Binary("z")
+    assert co.Model({"net": x - 3 * z}, {"link": x >= 2 * z}).solve().objective == pytest.approx(-1)
+
+
+def test_generated_rows_end_the_unit_of_a_loose_box():
+    x = co.Variable("x", 2, lower=-1e10, upper=1e10)
+
+    class Diamond:
+        def separate(self, point):
+            signs = np.sign(at := point.value(x))
+            return signs @ x <= 1 if signs @ at > 1 + 1e-9 else None
+
+    result = co.Model({"cost": 2 * x[0] + x[1]}, {"ball": Diamond()}).solve()
+    assert (result.status, result.objective) == ("optimal", pytest.approx(-2))
