@@ -38,13 +38,20 @@ def least_violation(program: Program, settings: Settings) -> Violation:
     """Minimise the violation of the rows, each in its own unit if that is small, and of the curves' domains.
 
     Rows that their slacks can always mend are left out, so that a loss on large numbers cannot disturb the rest.
+    If a violation is found but not proved, large rows are put in their own unit too, for a second try.
     """
-    slacks = Slacks.of(program)
-    low, high = slacks.dual_range(program)
     sizes = abs(program.rows) @ np.ones(len(program.cost))
-    sizes[curved_rows(program)] = 1.0
-    factors = 1 / np.where(sizes > _SMALLEST_ROW, np.minimum(sizes, 1.0), 1.0)
-    factors[np.isfinite(low) & np.isfinite(high) & ~curved_rows(program)] = 0.0
+    sizes[curved_rows(program) | (sizes <= _SMALLEST_ROW)] = 1.0
+    low, high = Slacks.of(program).dual_range(program)
+    counted = np.isinf(low) | np.isinf(high) | curved_rows(program)
+    least = _least_violation(program, counted / np.minimum(sizes, 1.0), settings)
+    if least.is_positive or least.total <= VIOLATION_NOISE or settings.deadline.expired:
+        return least
+    second = _least_violation(program, counted / sizes, settings)
+    return second if second.is_positive else least
+
+
+def _least_violation(program: Program, factors: Vector, settings: Settings) -> Violation:
     elastic = _elastic(program, factors)
     solution = solve_auxiliary(elastic, settings)
     margin = _DOMAIN_MARGIN * (len(elastic.row_ids) > len(factors))
@@ -52,7 +59,7 @@ def least_violation(program: Program, settings: Settings) -> Violation:
     if solution.x is None:
         return Violation(math.nan, None, None, *proofs)
     duals = None if solution.duals is None else _own_duals(program, factors, Duals.of(elastic, solution))
-    x = slacks.reset(program, solution.x[: len(program.cost)])
+    x = Slacks.of(program).reset(program, solution.x[: len(program.cost)])
     return Violation(elastic.objective(solution.x), x, duals, *proofs)
 
 

@@ -22,6 +22,7 @@ LARGE_MASTER = 20_000_000
 """From this many entries, memory matters more than the number of rounds."""
 _FEW_COLUMNS = 20
 _PRICE_NOISE = 1e-8
+_SUM_NOISE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,17 +164,22 @@ class ColumnSource:
         return Offer(problems, chosen, [a.bound for a in answers], best_price if best_price > -math.inf else math.nan)
 
 
-def _smallest_column(problem: PricingProblem) -> float:
-    """The least sum of absolute summands in the score of a known or initial term, if that is below one."""
-    terms = np.concatenate([problem.known, problem.family.initial()])
+def _summands(problem: PricingProblem, terms: Terms) -> Vector:
+    """The sum of the absolute summands in each term's score."""
     sizes = np.zeros(len(terms))
     for functional, multipliers in problem.scores:
         sizes += np.abs(multipliers) @ abs(problem.family.columns(functional, terms))
+    return sizes
+
+
+def _smallest_column(problem: PricingProblem) -> float:
+    """The least such sum for a known or initial term, if that is below one."""
+    sizes = _summands(problem, np.concatenate([problem.known, problem.family.initial()]))
     return float(sizes[sizes > 0].min(initial=1.0))
 
 
 def _vetted(pricer: Pricer, problem: PricingProblem, answer: Priced) -> Priced:
-    """The answer with only its new terms of the family, each once. A bound that they refute is an error."""
+    """The answer with only its new terms of the family, each once. A bound refuted past rounding is an error."""
     terms = np.atleast_2d(answer.terms) if np.size(answer.terms) else problem.known[:0]
     if terms.shape[1:] != problem.known.shape[1:]:
         raise DataError(
@@ -184,7 +190,9 @@ def _vetted(pricer: Pricer, problem: PricingProblem, answer: Priced) -> Priced:
     terms = terms[problem.is_new(terms)]
     if len(terms) and answer.bound < math.inf:
         price = float(problem.price(terms[:1])[0])
-        if price > answer.bound + 1e-3 * max(1.0, abs(price)):
+        excess = price - answer.bound - 1e-3 * max(1.0, abs(price))
+        cost = min(problem.cost_up.low, problem.cost_down.low) if problem.threshold else 1.0
+        if excess > 0 and excess * cost > _SUM_NOISE * _summands(problem, terms[:1])[0]:
             raise DataError(
                 f"pricer {pricer.name!r} claims the bound {answer.bound:g}, yet offers a term priced {price:g}"
             )

@@ -5,6 +5,7 @@ import pytest
 
 import choquet_opt as co
 from tests.oracles import MAKERS
+from tests.oracles.signomials import sscr_regression_case
 
 X, y = (np.asarray(part)[:40] for part in co.datasets.planted_law(terms=2, seed=1)[:2])
 POOL = np.random.default_rng(0).uniform(-0.4, 0.4, (6, X.shape[1]))
@@ -40,8 +41,8 @@ def test_rules_in_a_tiny_or_huge_unit_are_met_or_proved_to_conflict(unit, gap):
         assert result.has_solution if gap > 0 else result.status == "infeasible"
 
 
-@pytest.mark.parametrize("seed", [703563, 704256])
-def test_a_loss_on_huge_features_does_not_hide_a_conflict(seed):
+@pytest.mark.parametrize("seed", [703563, 704256, 803379])
+def test_huge_features_do_not_hide_a_conflict(seed):
     assert MAKERS[seed % len(MAKERS)](seed, extreme=True).model.solve().status == "infeasible"
 
 
@@ -65,3 +66,8 @@ def test_generated_rows_end_the_unit_of_a_loose_box():
 
     result = co.Model({"cost": 2 * x[0] + x[1]}, {"ball": Diamond()}).solve()
     assert (result.status, result.objective) == ("optimal", pytest.approx(-2))
+
+
+def test_rounding_error_in_a_huge_score_does_not_refute_a_pricers_bound():
+    case = sscr_regression_case(719583, extreme=True)  # features near 1e6, and C = 1e6
+    assert case.model.solve().objective == pytest.approx(case.optimum, rel=1e-5)
