@@ -14,7 +14,7 @@ from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.tables import listed
 
 WORDS = {"rising": "rising", "falling": "falling", "middle": "middle", "auto": "auto", 1: "rising", -1: "falling"}
-REVERSING_Z = 3.0
+REVERSING_Z = 2.5
 PEAK_CANDIDATES = 33
 
 

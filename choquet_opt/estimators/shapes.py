@@ -16,11 +16,12 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.tasks import Task, row_losses
 from choquet_opt.estimators.terms import Terms
+from choquet_opt.formulations.shrunk_choquet import allowances
 
-RIDGE_RULE = 4.0
-BLUR = 1.5
+RIDGE_RULE = 5.0
+BLUR = 0.8
 JAGGED_SPREAD = 1.5
-JAGGED_ODDS = 0.5
+JAGGED_ODDS = 0.2
 MAX_ITERATIONS = 30
 ENOUGH_GAIN = 0.05
 
@@ -101,12 +102,13 @@ class _Fit:
     """`point` holds the offsets, then the bends of each column i in `places` at `places[i]`, then the terms' weights.
 
     It minimises loss + ridge · penalty + dispersion · bends·precision·bends / 2. The ridge follows the fit: it is
-    4·√m / γ² times the dispersion, a prior about as wide as the weights found.
+    5·√m / γ² times the dispersion, a prior about as wide as the weights found.
     """
 
     def __init__(self, shapes: Sequence[Shape], rows: Rows, task: Task) -> None:
         self.shapes, self.rows, self.task = shapes, rows, task
         self.unbent = np.column_stack([shape.utility(np.zeros(len(shape.prior))) for shape in shapes])
+        self.allowed = allowances(self.unbent, rows.y, rows.weights)
         self.point = task.constant(rows)
         self.first_bend = self.first_weight = len(self.point)
         self.places: dict[int, slice] = {}
@@ -128,7 +130,7 @@ class _Fit:
         return [shape.prior * np.exp(bends.get(i, 0.0)) for i, shape in enumerate(self.shapes)]
 
     def interact(self, terms: Terms) -> None:
-        self.terms, self.penalty = terms, terms.penalty()
+        self.terms, self.penalty = terms, terms.penalty(self.allowed)
         self.point = np.append(self.point, np.zeros(len(self.penalty) - len(self.weights)))
 
     def bend(self, columns: Sequence[int]) -> None:

@@ -9,9 +9,10 @@ from choquet_opt.estimators.directions import mid_ranks
 
 QUANTILE_SEGMENTS = 100
 WILD_GAP = 5.0
-TAPER = 0.7
-BEND = 0.8
-BEND_LENGTH = 0.4
+RANK_SHARE = 0.6
+TAPER = 0.9
+BEND = 1.15
+BEND_LENGTH = 0.45
 ROUGHNESS = 0.05
 
 
@@ -36,7 +37,7 @@ class Steps:
         chosen = np.unique(places)
         knots, by_rank = distinct[chosen], np.diff(ranks[chosen]) / (ranks[chosen[-1]] - ranks[chosen[0]])
         by_value = np.diff(np.clip(knots, distinct[low], distinct[high])) / (distinct[high] - distinct[low])
-        prior = {"minmax": by_value, "quantile": by_rank, "learned": _halfway(by_rank, by_value)}[kind]
+        prior = {"minmax": by_value, "quantile": by_rank, "learned": _blend(by_rank, by_value)}[kind]
         climbed = np.tri(len(knots), len(knots) - 1, -1)
         return cls(knots, np.where(knots[1:] <= peak, climbed, 1 - climbed), prior)
 
@@ -76,12 +77,12 @@ class Steps:
         return np.where(np.isnan(values)[:, None], np.nan, heights)
 
 
-def _halfway(by_rank: Vector, by_value: Vector) -> Vector:
+def _blend(by_rank: Vector, by_value: Vector) -> Vector:
     """Between the two fixed scales, with no long tail taking more than four times its share."""
     for _ in range(3):
         by_value = np.minimum(by_value, 4 * np.maximum(by_rank, 1 / len(by_rank)))
         by_value = by_value / by_value.sum()
-    return (by_rank + by_value) / 2
+    return RANK_SHARE * by_rank + (1 - RANK_SHARE) * by_value
 
 
 def _middles(heights: Vector) -> Vector:

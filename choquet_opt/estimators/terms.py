@@ -28,13 +28,13 @@ class Terms:
         self.members = members_of(pad(coalitions), len(ranked)).astype(float)
         self.means = self.members / self.members.sum(axis=1, keepdims=True)
 
-    def penalty(self) -> Matrix:
-        """That of `shrunk_choquistic` at alpha = 1, as a quadratic form in the terms' weights."""
+    def penalty(self, allowed: Vector) -> Matrix:
+        """That of `shrunk_choquistic` at alpha = 1 and these allowances, as a quadratic form in the terms' weights."""
         m, sizes = self.members.shape[1], np.count_nonzero(self.members, axis=1)
         shapley = np.vstack([np.eye(m), self.means, self.means])
         of_minima = (self.members @ self.members.T == sizes) / np.maximum(sizes[:, None] - sizes + 1, 1)
         interactions = np.vstack([np.zeros((m, len(sizes))), of_minima, of_minima * (-1) ** (sizes + 1)])
-        root = np.hstack([shapley, interactions @ interaction_costs(sizes)])
+        root = np.hstack([shapley / allowed, interactions @ interaction_costs(self.members, allowed).T])
         return root @ root.T + 1e-3 * np.eye(len(root))  # min + max = sum, so the weights alone are not unique
 
     def at(self, utilities: Matrix, weights: Vector, blur: float) -> tuple[Matrix, Matrix]:

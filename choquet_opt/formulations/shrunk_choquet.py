@@ -5,15 +5,16 @@ import numpy as np
 from choquet_opt.capacity import coalitions as sets
 from choquet_opt.capacity.functionals import Interactions
 from choquet_opt.capacity.inputs import ranks
-from choquet_opt.core.arrays import Indices, Matrix
+from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.formulations.choquet_regression import choquet_regression
 from choquet_opt.formulations.choquistic import choquistic
 from choquet_opt.formulations.ordinal_choquistic import ordinal_choquistic
 from choquet_opt.modeling import Model, sum_squares
-from choquet_opt.modeling.inputs import nonnegative
+from choquet_opt.modeling.inputs import nonnegative, row_weights, table, targets
 
-INTERACTION_COST = 3.0
-MEAN_INTERACTION_COST = 0.3
+INTERACTION_COST = 5.0
+MEAN_INTERACTION_COST = 0.4
+WIDEST_ALLOWANCE = 3.0
 MAX_INDICES = 512
 
 
@@ -22,13 +23,16 @@ def shrunk_choquistic(
 ) -> Model:
     """`choquistic`, or `ordinal_choquistic` for more than two classes, with no bounds on β.
 
-    The penalty is alpha·γ²·(Σ Shapley value² + Σ (3·(I − Ī)² + 0.3·Ī²)), over the interactions I of every order up to
-    k, with Ī the mean of I's order: criteria that all complement, or all replace, one another cost little. Past 512
-    indices it is alpha·γ² / m, which keeps the capacity sparse. A constant column has no importance.
+    The penalty is alpha·γ²·(Σ (φ / a)² + Σ (5·(J − J̄)² + 0.4·J̄²)). Here φ is a Shapley value and a its column's
+    allowance (see `allowances`). J is an interaction, of any order up to k, over the geometric mean of its columns'
+    allowances, and J̄ the mean of J's order: criteria that all complement, or all replace, one another cost little.
+    Past 512 indices the penalty is alpha·γ² / m, which keeps the capacity sparse. A constant column has no importance.
     """
     rank = ranks(y, len(X))
     likelihood = choquistic if rank.max() == 1 else ordinal_choquistic
-    return _shrunk(likelihood(X, rank, k=k, sample_weight=sample_weight).drop("threshold"), X, alpha)
+    return _shrunk(
+        likelihood(X, rank, k=k, sample_weight=sample_weight).drop("threshold"), X, rank, sample_weight, alpha
+    )
 
 
 def shrunk_choquet_regression(
@@ -45,19 +49,36 @@ def shrunk_choquet_regression(
     model = choquet_regression(
         X, y, k=k, loss=loss, level=level, fit_scale=True, fit_intercept=True, sample_weight=sample_weight
     )
-    return _shrunk(model, X, alpha)
+    return _shrunk(model, X, y, sample_weight, alpha)
 
 
-def interaction_costs(sizes: Indices) -> Matrix:
-    """The symmetric matrix R that makes ‖R · interactions‖² their penalty, given each one's order."""
+def allowances(X: Matrix, y: Vector, weights: Vector) -> Vector:
+    """How much importance the penalty allows each column: more if that column alone tells much about y.
+
+    With ρ its correlation with y, or 0 if negative, and v its variance that y leaves unexplained, it is proportional to
+    (ρ² + 0.003)^¼ / (v + 0.005). It is kept within a factor of 3 of the mean, which is 1, so that enough rows
+    outweigh it even for a column that matters only beside others.
+    """
+    shares = weights / weights.sum()
+    X, y = X - shares @ X, y - shares @ y
+    variances = shares @ X**2
+    explained = np.maximum((shares * y) @ X, 0) ** 2 / np.maximum(variances * (shares @ y**2), 1e-300)
+    raw = (explained + 0.003) ** 0.25 / (variances * (1 - explained) + 0.005)
+    return np.clip(raw / raw.mean(), 1 / WIDEST_ALLOWANCE, WIDEST_ALLOWANCE)
+
+
+def interaction_costs(members: Matrix, allowed: Vector) -> Matrix:
+    """The matrix R that makes ‖R · interactions‖² their penalty. `members` has a 0/1 row for each one's coalition."""
+    sizes = members.sum(axis=1)
     alike = sizes[:, None] == sizes
     means = alike / alike.sum(axis=0)
-    return INTERACTION_COST**0.5 * (np.eye(len(sizes)) - means) + MEAN_INTERACTION_COST**0.5 * means
+    root = INTERACTION_COST**0.5 * (np.eye(len(sizes)) - means) + MEAN_INTERACTION_COST**0.5 * means
+    return root / np.exp(members @ np.log(allowed) / sizes)
 
 
-def _shrunk(model: Model, X: Matrix, alpha: float) -> Model:
-    mu, gamma = model["mu"], model["gamma"]
-    constant = np.flatnonzero(np.ptp(np.asarray(X), axis=0) == 0)
+def _shrunk(model: Model, X: Matrix, y: np.ndarray, sample_weight: Matrix, alpha: float) -> Model:
+    mu, gamma, X = model["mu"], model["gamma"], table(X)[0]
+    constant = np.flatnonzero(np.ptp(X, axis=0) == 0)
     if 0 < len(constant) < mu.m:
         others = np.setdiff1d(np.arange(mu.m), constant)
         # μ(A) = μ(A ∖ constant) for every A; the Shapley values say so, but a large full capacity cannot afford them.
@@ -67,9 +88,10 @@ def _shrunk(model: Model, X: Matrix, alpha: float) -> Model:
         return model.drop("penalty")
     if mu.k > 1 and sets.count_subsets(mu.m, range(1, mu.k + 1)) > MAX_INDICES:
         return model.replace(penalty=alpha / mu.m * sum_squares(gamma))
-    penalty = sum_squares(gamma * mu.shapley())
+    allowed = allowances(X, targets(y, len(X)), row_weights(sample_weight, len(X)))
+    penalty = sum_squares(gamma * mu.shapley() / allowed)
     if mu.k > 1:
         coalitions = sets.all_subsets(mu.m, range(2, mu.k + 1))
         interactions = mu.measure(Interactions(mu.m, "shapley", coalitions), f"{mu.name}.interactions")
-        penalty += sum_squares(gamma * (interaction_costs(sets.sizes_of(coalitions)) @ interactions))
+        penalty += sum_squares(gamma * (interaction_costs(sets.members_of(coalitions, mu.m), allowed) @ interactions))
     return model.replace(penalty=alpha * penalty)

@@ -43,6 +43,15 @@ def test_the_defaults_recover_a_planted_model(fitted):
     assert np.abs(fitted.predict_proba(X)[:, 1] - truth).mean() < 0.07
 
 
+def test_a_column_that_matters_only_beside_another_keeps_its_importance():
+    rng = np.random.default_rng(0)
+    signal, nuisance = rng.random((2, 3000))
+    table = np.column_stack([signal + nuisance, -nuisance])  # the second is independent of y
+    model = co.ChoquetRegressor(scales="minmax", cv=2).fit(table, signal + 0.1 * rng.normal(size=3000))
+
+    assert model.feature_importances_ == pytest.approx([2 / 3, 1 / 3], abs=0.02)
+
+
 def test_an_additive_unpenalised_fit_is_logistic_regression():
     weights = np.linspace(0.5, 2, len(X))
     ours = Quick(k=1, alpha=0, class_weight={1: 3}).fit(X, Y, weights)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.stats import gmean
 
 import choquet_opt as co
 from choquet_opt.estimators.rows import Rows
@@ -22,11 +23,15 @@ def test_the_terms_penalty_is_that_of_the_capacity_they_add_up_to(rng):
     weights = rng.random(4 + 2 * len(terms.members))
     values = np.hstack([corners, inside == terms.members.sum(axis=1), inside > 0]) @ weights
     capacity = co.Capacity.from_values(values / values[-1], order="binary")
-    by_order = [capacity.interactions(order).to_numpy() for order in (2, 3, 4)]
-    cost = (capacity.shapley() ** 2).sum() + sum(len(i) * (3 * i.var() + 0.3 * i.mean() ** 2) for i in by_order)
+    allowed = 0.5 + rng.random(4)
+    cost = ((capacity.shapley() / allowed) ** 2).sum()
+    for order in (2, 3, 4):
+        scaled = np.array([value / gmean(allowed[list(of)]) for of, value in capacity.interactions(order).items()])
+        cost += len(scaled) * (5 * scaled.var() + 0.4 * scaled.mean() ** 2)
     U = rng.random((20, 4))
 
-    assert weights @ terms.penalty() @ weights == pytest.approx(values[-1] ** 2 * cost + 1e-3 * weights @ weights)
+    found = weights @ terms.penalty(allowed) @ weights
+    assert found == pytest.approx(values[-1] ** 2 * cost + 1e-3 * weights @ weights)
     assert terms.at(U, weights, 0.005)[0] @ weights / values[-1] == pytest.approx(capacity.choquet(U), abs=0.005)
 
 

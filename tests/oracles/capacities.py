@@ -2,6 +2,7 @@
 
 import cvxpy as cp
 import numpy as np
+from scipy.stats import gmean
 
 import choquet_opt as co
 from tests.oracles.case import Case, awkward, oracle_value, random_weights
@@ -128,22 +129,34 @@ def choquet_regression_case(seed, extreme=False):
     return d.case(model, loss + alpha * d.plain.scale, constraints, [str(options), f"unit={unit:g}"], unit=size)
 
 
+def allowances(X, y, weights):
+    raw = []
+    for column in X.T:
+        (variance, shared), (_, spread) = np.cov(column, y, aweights=weights, ddof=0)
+        rho = max(shared, 0) / np.sqrt(variance * spread) if variance * spread else 0
+        raw.append((rho**2 + 0.003) ** 0.25 / (variance * (1 - rho**2) + 0.005))
+    return np.clip(raw / np.mean(raw), 1 / 3, 3)
+
+
 def shrunk_case(seed, extreme=False):
     d = Draw(seed, extreme)
     plain, m = d.plain, d.plain.m
     if d.rng.random() < 0.5:
         grades = d.grades()
         d.weights[[grades.argmin(), grades.argmax()]] = 1  # or a free threshold runs off
+        allowed = allowances(d.X, np.unique(grades, return_inverse=True)[1], d.weights)
         loss, constraints = d.likelihood(grades, bounded=False)
         model, note = co.shrunk_choquistic(d.X, grades, alpha=d.alpha, **d.shared), f"{grades.max() + 1} grades"
     else:
         (options, loss), constraints = d.regression_loss(plain.choquet(d.X) + cp.Variable() - d.signal), []
+        allowed = allowances(d.X, d.signal, d.weights)
         model, note = co.shrunk_choquet_regression(d.X, d.signal, alpha=d.alpha, **options, **d.shared), str(options)
-    loss += d.alpha * cp.sum_squares(plain.interactions(subsets(range(m), [1])))
+    loss += d.alpha * cp.sum_squares(plain.interactions(subsets(range(m), [1])) / allowed)
     for order in range(2, d.k + 1):
-        found = plain.interactions(coalitions := subsets(range(m), [order]))
+        coalitions = subsets(range(m), [order])
+        found = plain.interactions(coalitions) / np.array([gmean(allowed[list(members)]) for members in coalitions])
         mean = cp.sum(found) / len(coalitions)
-        loss += d.alpha * (3 * cp.sum_squares(found - mean) + 0.3 * len(coalitions) * cp.square(mean))
+        loss += d.alpha * (5 * cp.sum_squares(found - mean) + 0.4 * len(coalitions) * cp.square(mean))
     constant = np.flatnonzero(np.ptp(d.X, axis=0) == 0)
     return d.case(model, loss, constraints, [note], [plain.shapley(i) == 0 for i in constant if len(constant) < m])
 
