@@ -94,7 +94,10 @@ def _wild_size(program: Program) -> float | None:
         links = program.rows[:, np.flatnonzero(program.integer)]
         others = np.append(others, np.abs(links.data[rows[links.indices]]))
     least = others.min(initial=np.median(targets) if len(targets) else np.inf, where=others > 0)
-    return float(least) if least > _HUGE else None
+    if not least > _HUGE:
+        return None
+    entries = program.rows.data[np.repeat(~program.integer, np.diff(program.rows.indptr))]
+    return float(least) if np.abs(entries).max(initial=0.0) ** 2 < least else None  # huge entries leave x itself small
 
 
 def _units(program: Program, unit: float) -> tuple[Vector, Vector]:

@@ -5,6 +5,7 @@ import pytest
 
 import choquet_opt as co
 from tests.oracles import MAKERS
+from tests.oracles.capacities import choquet_regression_case
 from tests.oracles.signomials import sscr_regression_case
 
 X, y = (np.asarray(part)[:40] for part in co.datasets.planted_law(terms=2, seed=1)[:2])
@@ -71,3 +72,9 @@ def test_generated_rows_end_the_unit_of_a_loose_box():
 def test_rounding_error_in_a_huge_score_does_not_refute_a_pricers_bound():
     case = sscr_regression_case(719583, extreme=True)  # features near 1e6, and C = 1e6
     assert case.model.solve().objective == pytest.approx(case.optimum, rel=1e-5)
+
+
+def test_huge_targets_on_features_as_huge_keep_their_unit():
+    case = choquet_regression_case(902190, extreme=True)
+    result = case.model.solve()
+    assert (result.status, result.objective) == ("optimal", pytest.approx(case.optimum, rel=1e-6))
