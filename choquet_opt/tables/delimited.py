@@ -15,7 +15,6 @@ SAMPLE_LINES = 500
 def split_cells(lines: Iterator[str], separator: str | None) -> tuple[Grid, str]:
     """The stripped cells, and the separator that was used."""
     sample = list(islice(lines, SAMPLE_LINES)) or [""]
-    sample[0] = sample[0].removeprefix("\ufeff")  # a named encoding such as utf-8 keeps the byte-order mark
     if len(first := sample[0].strip()) == 5 and first.lower().startswith("sep="):  # Excel's own hint
         separator, sample[0] = separator or first[4], "\n"
     separator = "\t" if separator in ("\\t", "tab") else separator

@@ -21,7 +21,8 @@ _ARFF_SPELLINGS = {
 
 def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
     try:
-        with path.open(encoding=encoding or "utf-8-sig") as file:
+        with path.open(encoding=encoding or "utf-8") as file:
+            yield file.readline().removeprefix("\ufeff")  # the byte-order mark
             yield from file
     except (UnicodeError, LookupError):
         raise DataError(

@@ -85,6 +85,8 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
     assert read(tmp_path, "a;b\n1.200;3\n", decimal=".")["a"].tolist() == [1.2]
     assert list(read(tmp_path, "2019,2020\n1,2\n", header=True).columns) == ["2019", "2020"]
     assert read(tmp_path, "\ufeff1,2\n3,4\n", encoding="utf-8")["column_1"].tolist() == [1, 3]
+    marked = "\ufeff@relation r\n@attribute a numeric\n@data\n1\n3\n"
+    assert read(tmp_path, marked, "data.arff", encoding="utf-8")["a"].tolist() == [1, 3]
 
 
 def test_spreadsheets_and_parquet(tmp_path):
