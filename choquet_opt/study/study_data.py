@@ -28,7 +28,7 @@ def from_file(
     if text := list(X.select_dtypes(exclude=["number", "bool"])):
         raise DataError(f"the columns {text} of {path.name} are not numbers. Code them, or list them under `ignore`.")
     y = outcome.isin(positive).astype(int) if positive else outcome
-    return Dataset(path.stem, X.astype(float), y, y, "", "", tuple(name for name in falling if name in X))
+    return Dataset(path.stem, X.astype(float), y, outcome, "", "", tuple(name for name in falling if name in X))
 
 
 def features(data: Dataset, scale: Any, oriented: bool) -> Any:

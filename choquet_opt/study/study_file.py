@@ -96,12 +96,15 @@ class _Reader:
             raise DataError(f'outcome must be "y" (the classes) or "target" (the raw value), not {group["outcome"]!r}.')
         if "oriented" not in group and any(isinstance(e, dict) and e.get("falling") for e in _listed(group["data"])):
             raise DataError("`falling` takes effect only with `oriented = true` and a `scale`. Add them, or remove it.")
-        sources = [source for entry in _listed(group["data"]) for source in self._data(entry)]
+        sources = [(entry, *source) for entry in _listed(group["data"]) for source in self._data(entry)]
         settings = list(self._crossed(group.get("parameters", {}), "parameters"))
-        for (data_label, data, data_tags), reference in itertools.product(sources, _listed(group["formulation"])):
+        for (entry, data_label, data, data_tags), reference in itertools.product(
+            sources, _listed(group["formulation"])
+        ):
             name, formulation = self._lookup.formulation(str(reference))
             X = features(data, group.get("scale"), bool(group.get("oriented")))
-            y = getattr(data, group.get("outcome", "target" if reads_raw_outcome(name) else "y"))
+            raw = reads_raw_outcome(name) and not (isinstance(entry, dict) and "positive" in entry)
+            y = getattr(data, group.get("outcome", "target" if raw else "y"))
             for suffix, parameters in settings:
                 label = _label(f"{data_label} {group.get('label', name)}", suffix)
                 tags = {"data": data.name, "formulation": name, **data_tags, **suffix}

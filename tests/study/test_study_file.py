@@ -137,3 +137,11 @@ def test_a_regression_gets_the_raw_outcome_unless_the_file_says_otherwise(tmp_pa
     text = HEAD + ESL.replace("choquistic", "choquet_regression")
     for extra, greatest in (("", 9), ('outcome = "y"', 1)):
         assert read_study_file(write(tmp_path, text + extra))["models"]["esl choquet_regression"].y.max() == greatest
+
+
+def test_a_data_file_with_positive_values_gives_its_raw_outcome_when_asked(tmp_path):
+    (tmp_path / "wine.csv").write_text("acid,grade\n0.1,3\n0.5,7\n0.9,8\n")
+    data = '{ file = "wine.csv", target = "grade", positive = [7, 8] }'
+    text = HEAD + ESL.replace('"esl"', data).replace("choquistic", "choquet_regression")
+    for extra, y in (("", [0, 1, 1]), ('outcome = "target"', [3, 7, 8])):
+        assert read_study_file(write(tmp_path, text + extra))["models"]["wine choquet_regression"].y.tolist() == y
