@@ -18,7 +18,7 @@ _lock = threading.Lock()
 _saved: list[Any] = []
 
 _CHILD = (
-    "import os, pickle; answer, sys.stdout = sys.stdout.buffer, sys.stderr; "
+    "import os, pickle; answer = os.fdopen(os.dup(1), 'wb'); os.dup2(2, 1); "  # native code prints too
     "f, a, k = pickle.load(sys.stdin.buffer); pickle.dump(f(*a, **k), answer); answer.flush(); os._exit(0)"
 )
 
@@ -108,7 +108,8 @@ def call_in_child(function: Callable[..., Any], arguments: tuple, options: dict[
 
     The interpreter ends without tidying up, since some solvers take seconds to free their memory.
     """
-    code = f"import sys; sys.path[:] = {sys.path!r}; {_CHILD}"
+    paths = [str(path) for path in sys.path if isinstance(path, str)]  # imports ignore any other entry
+    code = f"import sys; sys.path[:] = {paths!r}; {_CHILD}"
     done = run([sys.executable, "-c", code], seconds, pickle.dumps((function, arguments, options)))
     if done is None:
         return None

@@ -54,8 +54,9 @@ class Scip:
         if program.rows.nnz < PROMPT_ENTRIES * (1 if program.integer.any() else 10) or seconds == math.inf:
             return self._solve(program, settings, point)
         self._configure(_model(Program.of([]))[0], program, settings)  # refuses a bad parameter here, not in the child
+        solve = Scip(**self.options)._solve  # the child could not import a subclass from a script
         try:
-            solution = call_in_child(self._solve, (program, settings, point, True), {}, seconds + grace(seconds))
+            solution = call_in_child(solve, (program, settings, point, True), {}, seconds + grace(seconds))
         except RuntimeError as error:
             return Solution(Status.FAILED, message=f"SCIP failed: {error}")
         return solution or OUT_OF_TIME

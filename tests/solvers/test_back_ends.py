@@ -20,7 +20,7 @@ from choquet_opt.core.program import Curve, Program
 from choquet_opt.core.smooth import Logistic
 from choquet_opt.core.solver import Needs, Settings, Solution, Start
 from choquet_opt.solvers.checked import checked
-from choquet_opt.solvers.interrupts import _get_handler
+from choquet_opt.solvers.interrupts import _get_handler, call_in_child
 from choquet_opt.solvers.pulp import solver as pulp_solver
 from choquet_opt.testing import check_solver
 from choquet_opt.testing.solvers import market_split
@@ -186,6 +186,26 @@ def test_a_child_process_gives_the_same_answer(name, monkeypatch):
     program = hinge(margins(30, 3))
     assert solved(name, program, deadline=Deadline(60)).bound == pytest.approx(optimum(program), rel=1e-4)
     assert children
+
+
+def test_native_output_does_not_garble_a_childs_answer():
+    assert call_in_child(os.write, (1, b"a solver's log"), {}, 60) == 14
+
+
+def test_a_child_starts_with_a_path_object_on_sys_path(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
+    assert call_in_child(abs, (-2,), {}, 60) == 2
+
+
+@pytest.mark.parametrize("name", installed("scip"))
+def test_a_child_needs_no_subclass_of_its_solver(name, monkeypatch):
+    class Local(type(solvers.get(name))):
+        pass
+
+    monkeypatch.setattr("choquet_opt.solvers.scip.PROMPT_ENTRIES", 0)
+    program = hinge(margins(30, 3))
+    solution = Local().solve(program, Settings(deadline=Deadline(60)))
+    assert program.objective(solution.x) == pytest.approx(optimum(program), rel=1e-6)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
