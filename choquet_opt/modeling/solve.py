@@ -62,10 +62,11 @@ def solve(
             run = partial(
                 _run, model, replace(plan, pricers=priced), generation, deadline, tol, seed, verbose, callback
             )
-            first = run(start, 1.0)
+            first = run(start)
             if (unit := _finer_unit(first)) == 1:
                 return first
-            again = run(first, unit)
+            again = run(first, unit, first)
+            first.timings = again.timings  # both passes took time, whichever answers
             return again if _improves(again, first) else first
 
     result = attempt(solver)
@@ -103,11 +104,12 @@ def _improves(second: Result, first: Result) -> bool:
     )
 
 
-def _in_model_units(record: Round, unit: float) -> Round:
+def _as_reported(record: Round, unit: float, rounds_before: int) -> Round:
+    """A round of a second pass, in the model's units and numbered on from the first."""
     if unit == 1:
         return record
     objective = record.objective * (unit if record.phase == "optimality" else 1.0)
-    return replace(record, objective=objective, bound=record.bound * unit)
+    return replace(record, round=rounds_before + record.round, objective=objective, bound=record.bound * unit)
 
 
 def _broke_down(result: Result) -> bool:
@@ -130,8 +132,10 @@ def _run(
     verbose: bool,
     callback: Callable[[Round], object] | None,
     start: Result | None,
-    unit: float,
+    unit: float = 1.0,
+    first: Result | None = None,
 ) -> Result:
+    """One pass. A second, in a finer `unit`, reports the work of the `first` with its own."""
     assert plan.solver is not None
     pricers = list(plan.pricers.values())
     tol = tol or max([plan.solver.capabilities.tolerance, *(getattr(p, "tolerance", 0.0) for p in pricers)])
@@ -145,10 +149,11 @@ def _run(
     if start is not None and start.outcome.solution.x is not None:
         earlier = start.outcome
         hint = warm_start.start_for(master, earlier.master, earlier.solution, start.solver == plan.solver.name)
-    compiled = deadline.elapsed
+    compiled = deadline.elapsed + (first.timings["compile"] - first.timings["total"] if first else 0.0)
+    past, iterations = (first.outcome.history, first.iterations) if first else ([], 0)
 
     def observe(record: Round) -> object:
-        record = _in_model_units(record, unit)
+        record = _as_reported(record, unit, len(past))
         if verbose:
             print(log.line(record), flush=True)
         return callback is not None and callback(record)
@@ -157,8 +162,8 @@ def _run(
         print(log.heading(model.name, plan, len(master.program.row_ids)), flush=True)
     settings = Settings(tol, deadline, seed)
     outcome = Loop(master, plan.solver, pricers, generation, settings, observe).run(hint)
-    history = [_in_model_units(record, unit) for record in outcome.history]
-    outcome = replace(outcome, bound=outcome.bound * unit, history=history)
+    history = past + [_as_reported(record, unit, len(past)) for record in outcome.history]
+    outcome = replace(outcome, bound=outcome.bound * unit, history=history, iterations=iterations + outcome.iterations)
 
     x = outcome.solution.x
     feasibility = max(1e-6, plan.solver.capabilities.tolerance)

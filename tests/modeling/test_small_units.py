@@ -37,3 +37,14 @@ def test_duals_bounds_and_history_are_in_the_models_units():
     assert 1e9 * small.duals["normalized"] == pytest.approx(plain.duals["normalized"], rel=1e-4)
     for value in (small.bound, seen[-1].objective, small.history["objective"].iloc[-1]):
         assert 1e9 * value == pytest.approx(plain.objective, rel=1e-5)
+
+
+def test_a_second_pass_reports_the_work_of_both():
+    seen = []
+    result = MODELS["weights"][1](1e-9).solve(callback=seen.append)
+
+    assert result.outcome.master.unit < 1e-6
+    assert list(result.history["seconds"]) == [record.seconds for record in seen]
+    assert [record.round for record in seen] == list(range(1, len(seen) + 1))
+    assert result.timings["master"] == pytest.approx(sum(record.master_seconds for record in seen))
+    assert result.timings["compile"] >= 0 and result.timings["recheck"] >= 0
