@@ -55,16 +55,17 @@ def shrunk_choquet_regression(
 def allowances(X: Matrix, y: Vector, weights: Vector) -> Vector:
     """How much importance the penalty allows each column: more if that column alone tells much about y.
 
-    With ρ its correlation with y, or 0 if negative, and v its variance that y leaves unexplained, it is proportional to
-    (ρ² + 0.003)^¼ / (v + 0.005). It is kept within a factor of 3 of the mean, which is 1, so that enough rows
-    outweigh it even for a column that matters only beside others.
+    It is proportional to (ρ² + 0.003)^¼ / (v·(1 − ρ²) + 0.005). Here ρ is the correlation with y, or 0 if negative, and
+    v the variance, or 0.05 if less, so that rare indicators gain little. It is kept within a factor of 3 of the mean,
+    which is 1, so that enough rows outweigh it even for a column that matters only beside others.
     """
     shares = weights / weights.sum()
+    varying = np.ptp(X[weights > 0], axis=0) > 0
     X, y = X - shares @ X, y - shares @ y
     variances = shares @ X**2
     explained = np.maximum((shares * y) @ X, 0) ** 2 / np.maximum(variances * (shares @ y**2), 1e-300)
-    raw = (explained + 0.003) ** 0.25 / (variances * (1 - explained) + 0.005)
-    return np.clip(raw / raw.mean(), 1 / WIDEST_ALLOWANCE, WIDEST_ALLOWANCE)
+    raw = (explained + 0.003) ** 0.25 / (np.maximum(variances, 0.05) * (1 - explained) + 0.005)
+    return np.clip(raw / (raw[varying] if varying.any() else raw).mean(), 1 / WIDEST_ALLOWANCE, WIDEST_ALLOWANCE)
 
 
 def interaction_costs(members: Matrix, allowed: Vector) -> Matrix:

@@ -121,6 +121,7 @@ def along_a_path(sizes):
     rows, values = [], np.geomspace(3, 0.01, 20)
     for n, m, k in sizes:
         X, y = sample(n, m, k)
+        fit(X, y, k)  # imports are not part of a solve
         slowest = max(timed(partial(fit, X, y, k, alpha), budget=0.1)[0] for alpha in values)
         seconds, _ = timed(partial(co.path, lambda alpha, X=X, y=y, k=k: co.choquistic(X, y, k=k, alpha=alpha), values))
         rows.append(label(n, m, k) | {"path": seconds, "slowest single": slowest, "ratio": seconds / slowest})

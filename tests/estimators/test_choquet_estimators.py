@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
 
 import choquet_opt as co
+from choquet_opt.formulations.shrunk_choquet import allowances
 
 pytestmark = pytest.mark.filterwarnings("error::choquet_opt.FitWarning", "error::sklearn.exceptions.ConvergenceWarning")
 
@@ -50,6 +51,15 @@ def test_a_column_that_matters_only_beside_another_keeps_its_importance():
     model = co.ChoquetRegressor(scales="minmax", cv=2).fit(table, signal + 0.1 * rng.normal(size=3000))
 
     assert model.feature_importances_ == pytest.approx([2 / 3, 1 / 3], abs=0.02)
+
+
+def test_constant_columns_and_rare_noise_do_not_take_the_allowance_of_others():
+    plain = co.shrunk_choquistic(UNIT, Y, k=1).solve()
+    padded = co.shrunk_choquistic(UNIT.assign(first=0.3, second=1.0), Y, k=1).solve()
+    allowed = allowances(UNIT.assign(rare=np.arange(len(Y)) % 50 == 0).to_numpy(float), Y, np.ones(len(Y)))
+
+    assert padded.objective == pytest.approx(plain.objective, rel=1e-5)
+    assert allowed[-1] < allowed[0]
 
 
 def test_an_additive_unpenalised_fit_is_logistic_regression():

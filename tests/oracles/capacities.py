@@ -134,8 +134,9 @@ def allowances(X, y, weights):
     for column in X.T:
         (variance, shared), (_, spread) = np.cov(column, y, aweights=weights, ddof=0)
         rho = max(shared, 0) / np.sqrt(variance * spread) if variance * spread else 0
-        raw.append((rho**2 + 0.003) ** 0.25 / (variance * (1 - rho**2) + 0.005))
-    return np.clip(raw / np.mean(raw), 1 / 3, 3)
+        raw.append((rho**2 + 0.003) ** 0.25 / (max(variance, 0.05) * (1 - rho**2) + 0.005))
+    varying = [value for value, column in zip(raw, X.T, strict=True) if len(set(column[weights > 0])) > 1]
+    return np.clip(raw / np.mean(varying or raw), 1 / 3, 3)
 
 
 def shrunk_case(seed, extreme=False):
