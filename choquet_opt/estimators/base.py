@@ -1,6 +1,6 @@
-"""What all four estimators share: the parameters of solving, and their part of `to_dict`."""
+"""What all four estimators share: the parameters of solving, `fit`, and their part of `to_dict`."""
 
-from abc import ABCMeta
+from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -25,6 +25,22 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):
     tol: float | None = None
     time_limit: float | None = None
     random_state: Any = 0
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
+        """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names.
+
+        A fit that fails or is interrupted leaves the estimator as it was.
+        """
+        before = dict(self.__dict__)
+        try:
+            self._fit(X, y, sample_weight, extras)
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    @abstractmethod
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any]) -> None: ...
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that predictions need, in plain JSON types. No training rows, and no parameter that is code."""

@@ -42,9 +42,7 @@ class ChoquetEstimator(Estimator):
     missing: str = "error"
     cv: Any = 5
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
-        """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""
-        self.__dict__.pop("_score", None)
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any]) -> None:
         solving, table = Solving.of(self), training_table(self, X)
         if table.shape[1] > MAX_COLUMNS:
             raise SizeError(f"X has {table.shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}; select some first")
@@ -59,7 +57,6 @@ class ChoquetEstimator(Estimator):
         self.k_, self.alpha_ = capacity_of(self.model_).k, None if fit.alpha is None else float(fit.alpha)
         self.scales_ = {utility.column.name: utility for utility in fit.utilities}
         self._score = self._in_target_units(fit.score)
-        return self
 
     @property
     def capacity_(self) -> Capacity:

@@ -121,6 +121,6 @@ def _learn_order(labels: Labels, X: Matrix, weights: Vector, plan: ScalePlan) ->
         f"the labels have no stated order, so it was learned: {listed(labels.classes[labels.order].tolist())}, "
         "from lowest to highest. Pass classes=[...] to state it.",
         FitWarning,
-        stacklevel=4,
+        stacklevel=5,
     )
     return labels

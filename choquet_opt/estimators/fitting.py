@@ -91,10 +91,10 @@ class Fitting:
             result = self.solving.solve(model := self.build(scales.apply(sample), best))
         if sample is not rows:
             note = f"all {len(rows):,} rows pass the solver's size limit, so a random {len(sample):,} were fitted"
-            warnings.warn(note, FitWarning, stacklevel=3)
+            warnings.warn(note, FitWarning, stacklevel=4)
         report(result)
         if not has_signal and not result.verdict.warnings:
-            warnings.warn(NO_SIGNAL, FitWarning, stacklevel=3)
+            warnings.warn(NO_SIGNAL, FitWarning, stacklevel=4)
         alpha = best.alpha if self.tune_alpha else self.given.get("alpha")
         return Fit(scales.utilities, Score.of(result) or self._constant(model, rows), result, alpha, tried)
 
@@ -139,4 +139,4 @@ def _is_auto(value: Any) -> bool:
 
 
 def _warn_short(what: str) -> None:
-    warnings.warn(f"{what}; raise time_limit", ConvergenceWarning, stacklevel=5)
+    warnings.warn(f"{what}; raise time_limit", ConvergenceWarning, stacklevel=6)

@@ -84,7 +84,7 @@ def warn_of_unread_variables(model: Model) -> None:
             f"the formulation's loss also depends on {', '.join(sorted(map(str, unread)))}, which predictions leave "
             "out. They use the capacity, its scale, and variables named beta or intercept.",
             FitWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
 
 

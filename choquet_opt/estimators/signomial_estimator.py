@@ -73,9 +73,7 @@ class SignomialEstimator(Estimator):
     _EXPONENTS: ClassVar[ExponentSet]
     _BIG_M: ClassVar[float]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **extras: Any) -> Self:
-        """Fit on raw data. `extras` have one entry per row, and reach the formulation under their names."""
-        self.__dict__.pop("_chosen", None)
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any]) -> None:
         self._check_parameters()
         solving, table = Solving.of(self), training_table(self, X)
         columns = [Column.of(values) for _, values in table.items()]
@@ -89,7 +87,7 @@ class SignomialEstimator(Estimator):
             report(result)
         if self.max_terms is None and final.is_solved and final.n_terms == final.setting.budget == MAX_BUDGET:
             message = f"the formula stopped growing at {MAX_BUDGET} terms. Set max_terms to allow more, or lower C."
-            warnings.warn(message, FitWarning, stacklevel=2)
+            warnings.warn(message, FitWarning, stacklevel=3)
 
         def entry(trial: Trial) -> Entry:
             found = [
@@ -104,7 +102,6 @@ class SignomialEstimator(Estimator):
         entries = [entry(trial) for trial in [*sorted(others, key=lambda trial: -trial.loss), final]]
         front = dict(sorted({found.n_terms: found for found in entries}.items()))
         self._layout, self._front, self._chosen = columns, list(front.values()), list(front).index(entries[-1].n_terms)
-        return self
 
     @property
     def signomial_(self) -> Any:
@@ -242,10 +239,10 @@ class SignomialEstimator(Estimator):
         best = path.along_terms(self.max_terms) if problem.counts_terms else path.along_weights(choices, self.max_terms)
         if path.is_cut_short:
             message = "cross-validation stopped short, so a richer formula may be better. Raise time_limit, or set C."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         if len(rows) > (most := MAX_FINAL_ROWS["l0" if problem.counts_terms else "l1"]):
             message = f"the formula is fitted on a random {most:,} of the {len(rows):,} rows. A fixed C uses them all."
-            warnings.warn(message, FitWarning, stacklevel=3)
+            warnings.warn(message, FitWarning, stacklevel=4)
             rows = rows.sample(most, solving.rng())
         final = solved(path.problem, target, rows, best.setting, solving, best.results if best.is_solved else ())
         if best.is_solved and not final.is_solved and solving.deadline.expired:

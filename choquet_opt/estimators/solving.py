@@ -115,6 +115,6 @@ def report(result: Result) -> None:
         raise NoSolutionError(f"the model has no solution: {result.summary()}")
     if result.status not in (Status.OPTIMAL, Status.CONVERGED):
         cure = "Raise time_limit." if result.status == Status.LIMIT else "Try another solver, or a larger penalty."
-        warnings.warn(f"the solve stopped short: {result.summary()}. {cure}", ConvergenceWarning, stacklevel=4)
+        warnings.warn(f"the solve stopped short: {result.summary()}. {cure}", ConvergenceWarning, stacklevel=5)
     for note in result.verdict.warnings:
-        warnings.warn(note, FitWarning, stacklevel=4)
+        warnings.warn(note, FitWarning, stacklevel=5)

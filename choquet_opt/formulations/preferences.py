@@ -49,7 +49,8 @@ def preference_margin(
         objective["loss"] = C * (Expression.of(weight).printed_as("weight") * positive_part(margin - advantage))
     else:
         raise DataError(f"with C = {C:g} the margin grows without limit; use C >= {1 / weight.sum():g}")
-    solver = "newton" if C is None else None  # dense rows without slacks take a simplex method many pivots
+    # Many dense rows without slacks take a simplex method many pivots.
+    solver = "newton" if C is None and (len(weight) >= 10 * mu.m or (k or 0) > 2) else None
     return Model(minimize=objective, subject_to=constraints, name="preference_margin", solver=solver)
 
 

@@ -110,3 +110,20 @@ def test_a_sample_keeps_a_rare_class_and_each_class_weight():
 
     assert np.bincount(sample.y).tolist() == [50, 3]
     assert np.bincount(sample.y, sample.weights) == pytest.approx([1000, 3])
+
+
+@pytest.mark.parametrize("estimator", [co.ChoquetRegressor(k=1, alpha=0.1), co.SignomialRegressor(C=1, max_terms=1)])
+def test_a_refused_fit_keeps_the_earlier_one(estimator):
+    X = pd.DataFrame({"a": np.linspace(1, 2, 30)})
+    before = estimator.fit(X, X.a**2).predict(X)
+    with pytest.raises(co.DataError, match="missing"):
+        estimator.fit(X.assign(b=np.nan), X.a)
+
+    assert (estimator.predict(X) == before).all()
+
+
+def test_a_warning_points_at_the_call_of_fit():
+    with pytest.warns(co.FitWarning, match="no stated order") as caught:
+        co.ChoquisticClassifier(k=1, alpha=0.1).fit([[0], [1], [2], [3]], ["x", "x", "z", "z"])
+
+    assert caught[0].filename == __file__
