@@ -13,6 +13,7 @@ from choquet_opt.modeling.constraints import Constraint, Lazy
 from choquet_opt.modeling.unknown import Representation, Usage
 
 FEW_RAYS = 600
+FEW_RAY_ENTRIES = 2**25
 FEW_MASS_ROWS = 1100
 FEW_CRITERIA = 11
 
@@ -73,7 +74,7 @@ class Choice:
         minima = self.k == 2 and "submodular" not in self.kinds
         maxima = self.k == 2 and not self.kinds & {"supermodular", "belief"}
         count = self.m + (minima + maxima) * self.m * (self.m - 1) // 2
-        many = count > self.m and (count > FEW_RAYS or count * self.points > 2**22)
+        many = count > self.m and (count > FEW_RAYS or count * self.points > FEW_RAY_ENTRIES)
         if self.usage.listed:
             self._require_dense_room(count, "a continuous model and a solver that gives duals, so that 'pairs' can run")
         self._require_dense_room(self.m, "a sample of the rows")
