@@ -25,7 +25,7 @@ M = TypeVar("M", bound=Master)
 Ending = tuple[Status, str]
 MAX_ENTRIES = 60_000_000
 """About 2 GB, counting the copies that a round makes."""
-_ENTRIES_PER_ROW = 40
+_ENTRIES_PER_ROW = 70
 
 
 @dataclass(frozen=True, eq=False)
@@ -293,4 +293,4 @@ def _room_for_terms(master: Master) -> int:
 
 def _entries(program: Program) -> int:
     """How many numbers its matrices store. Those of a curve count for more, as a round copies them more often."""
-    return int(program.rows.nnz + 1.5 * sum(curve.matrix.size for curve in program.curves))
+    return int(program.rows.nnz + 2 * sum(curve.matrix.size for curve in program.curves))

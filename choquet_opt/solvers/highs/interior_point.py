@@ -1,5 +1,8 @@
 """Mehrotra's predictor-corrector steps on a dense wide program. Each is one product of rows² × columns."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -13,6 +16,7 @@ _COLD = 10
 _WORTH_SHEDDING = 10_000
 _CORRECTIONS = 3
 _LEAST_LEVERAGE = 0.15
+_BLOCK_ENTRIES = 2**22
 _SIDES = np.array([[1.0], [-1.0]])
 
 
@@ -73,8 +77,7 @@ class InteriorPoint:
         """A predictor and a corrector, or a step towards the centre. False, and no move, if rounding has taken over."""
         products, ratios = self.room * self.duals, self.duals / self.room
         ease = self.movable / (ratios.sum(axis=0) + 1e-14)
-        scaled = self.rows * np.sqrt(ease[: self.width])
-        normal = scaled @ scaled.T
+        normal = _weighted_gram(self.rows, ease[: self.width])
         normal.flat[:: len(normal) + 1] = normal.diagonal() * (1 + 1e-14) + ease[self.width :] + 1e-100
         factor, failure = lapack.dpotrf(normal.T, lower=True, overwrite_a=True)
         if failure:
@@ -191,6 +194,13 @@ class InteriorPoint:
 
 def _median(values: Matrix) -> float:
     return float(np.sort(values, axis=None)[values.size // 2])
+
+
+def _weighted_gram(rows: Matrix, weights: Vector) -> Matrix:
+    """rows · diag(weights) · rowsᵀ, a block of columns at a time, as a scaled copy would double the memory."""
+    step, roots = max(1, _BLOCK_ENTRIES // max(1, len(rows))), np.sqrt(weights)
+    blocks = (rows[:, first : first + step] * roots[first : first + step] for first in range(0, len(roots) or 1, step))
+    return reduce(iadd, (block @ block.T for block in blocks))
 
 
 def _reach(positive: Matrix, change: Matrix) -> float:

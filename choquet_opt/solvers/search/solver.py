@@ -23,6 +23,8 @@ from choquet_opt.solvers.search.walk import Walk
 from choquet_opt.solvers.starts import carry
 from choquet_opt.solvers.tangents import solve_by_tangents
 
+_MOST_RELAXED_ENTRIES = 5_000_000
+"""Past so many rows × terms, the relaxation would not fit in 2 GB beside the search."""
 _WORK = 1_400_000.0
 _PATIENCE, _SHORT_PATIENCE = 600, 48
 """Fits in a row without a gain that end the search, and the part before a proof or in a round of generation."""
@@ -106,7 +108,8 @@ class Search:
         if not proof.is_complete:
             walk.allow(work, patience)
             walk.run()
-        if not proof.is_complete and walk.loss_dwarfs_terms and not settings.deadline.expired:
+        worth_relaxing = walk.loss_dwarfs_terms and effects.size <= _MOST_RELAXED_ENTRIES
+        if worth_relaxing and not proof.is_complete and not settings.deadline.expired:
             return max(proof.bound, _try_relaxation(walk, settings))
         return proof.bound
 
