@@ -61,6 +61,7 @@ def on_awkward_data(n, m):
     rows, unfinished = [], []
     for name, fit in FEATURES.items():
         seconds = {}
+        fit(*sample("plain", 60, m))  # imports are not part of a fit
         for kind in KINDS:
             seconds[kind], result = timed(partial(fit, *sample(kind, n, m)), budget=0.2)
             unfinished += [f"{name} on {kind}"] * (result is not None and result.status not in ("optimal", "converged"))
