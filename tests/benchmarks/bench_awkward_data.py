@@ -88,10 +88,11 @@ def in_a_new_process():
     rows = []
     default = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     for name in ("choquistic k=2", "choquistic full", "sscr", "sc0", "ChoquisticClassifier", "SignomialClassifier"):
-        (first, later, compiled), (_, single, _) = (
-            map(float, subprocess.check_output([sys.executable, "-c", IN_A_NEW_PROCESS, name], env=env).split())
-            for env in (default, default | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
-        )
+        command = [sys.executable, "-c", IN_A_NEW_PROCESS, name]
+        pair = default, default | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        # One process differs from the next by more than threading does, so each side has its best of three.
+        runs = [[subprocess.check_output(command, env=env).split() for env in pair] for _ in range(3)]
+        (first, later, compiled), (_, single, _) = np.array(runs, dtype=float).min(axis=0)
         rows.append(
             {"feature": name, "first s": first, "later s": later, "to one thread": later / single, "numba": compiled}
         )

@@ -10,6 +10,7 @@ import choquet_opt as co
 from choquet_opt.core.smooth import Huber, Logistic, Square
 from choquet_opt.core.solver import Settings
 from choquet_opt.generation.auxiliary import least_violation
+from choquet_opt.generation.loop import _ENTRIES_PER_ROW
 
 THIRDS = co.ExponentSet(T=3)
 OPTIMUM = 212.1913
@@ -157,7 +158,7 @@ def test_a_master_stops_growing_at_its_size_limit(model, monkeypatch):
 
 def test_a_full_master_takes_the_columns_that_fit(model, monkeypatch):
     whole = model.solve()
-    most = 2 * 345 * (whole["f"].n_terms + 4) + 42 * 345
+    most = 2 * 345 * (whole["f"].n_terms + 4) + (2 + _ENTRIES_PER_ROW) * 345
     monkeypatch.setattr("choquet_opt.generation.loop.MAX_ENTRIES", most)
     result = model.solve()
     assert (result.status, result.objective) == ("optimal", pytest.approx(whole.objective, rel=1e-6))
