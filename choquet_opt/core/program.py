@@ -98,6 +98,10 @@ class Program:
             return self.rows.data[: height * width].reshape(width, height).T
         return self.rows.toarray() if height * width <= _FEW_CELLS else self.rows
 
+    def dense_rows(self) -> Matrix:
+        """`rows` as an array, not to be changed."""
+        return self.quick_rows if isinstance(self.quick_rows, np.ndarray) else self.rows.toarray()
+
     def objective(self, x: Vector) -> float:
         curved = sum(curve.weights @ curve.function.value(curve.argument(x)) for curve in self.curves)
         return float(self.cost @ x + self.constant + curved)

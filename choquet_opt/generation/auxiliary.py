@@ -41,9 +41,10 @@ def least_violation(program: Program, settings: Settings) -> Violation:
     If a violation is found but not proved, large rows are put in their own unit too, for a second try.
     """
     sizes = abs(program.rows) @ np.ones(len(program.cost))
-    sizes[curved_rows(program) | (sizes <= _SMALLEST_ROW)] = 1.0
+    curved = curved_rows(program)
+    sizes[curved | (sizes <= _SMALLEST_ROW)] = 1.0
     low, high = Slacks.of(program).dual_range(program)
-    counted = np.isinf(low) | np.isinf(high) | curved_rows(program)
+    counted = np.isinf(low) | np.isinf(high) | curved
     least = _least_violation(program, counted / np.minimum(sizes, 1.0), settings)
     if least.is_positive or least.total <= VIOLATION_NOISE or settings.deadline.expired:
         return least

@@ -293,4 +293,4 @@ def _room_for_terms(master: Master) -> int:
 
 def _entries(program: Program) -> int:
     """How many numbers its matrices store. Those of a curve count for more, as a round copies them more often."""
-    return int(program.rows.nnz + 2 * sum(curve.matrix.size for curve in program.curves))
+    return program.rows.nnz + 2 * sum(curve.matrix.size for curve in program.curves)

@@ -36,7 +36,7 @@ class ActiveSet:
     ) -> None:
         self.program, self.curves, self.settings = program, curves, settings
         self.width = width = len(program.cost)
-        rows = program.quick_rows if isinstance(program.quick_rows, np.ndarray) else program.rows.toarray()
+        rows = program.dense_rows()
         self.norms = np.sqrt((rows * rows).sum(axis=1))
         self.norms[self.norms == 0] = 1.0
         self.rows = rows / self.norms[:, None]

@@ -34,7 +34,7 @@ class DualActiveSet:
     def __init__(self, program: Program, curves: Curves, settings: Settings, guess: Vector) -> None:
         self.program, self.curves, self.deadline = program, curves, settings.deadline
         self.width = width = len(program.cost)
-        self.rows = program.quick_rows if isinstance(program.quick_rows, np.ndarray) else program.rows.toarray()
+        self.rows = program.dense_rows()
         norms = np.concatenate((np.ones(width), np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows))))
         norms[norms == 0] = 1.0
         self.factors = 1.0 / np.stack((norms, -norms))
