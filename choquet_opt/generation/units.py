@@ -6,35 +6,50 @@ import numpy as np
 from scipy import sparse
 
 from choquet_opt.core.arrays import Vector
-from choquet_opt.core.program import Program
+from choquet_opt.core.program import Curve, Program
+from choquet_opt.core.smooth import Huber, PositiveSquare, Square
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
 from choquet_opt.generation.auxiliary import Violation, least_violation
 from choquet_opt.solvers.checked import checked
 from choquet_opt.solvers.integers import relaxed
 from choquet_opt.solvers.slacks import Slacks
+from choquet_opt.solvers.trivial import curved_rows
 
 _TINY, _HUGE, _NOISE = 2.0**-10, 2.0**13, 1e-100
+_QUADRATIC = (Square, PositiveSquare, Huber)
+"""A change of unit leaves these the same, up to its square."""
 
 
 class InUnit:
     """A program as its solver and its checks see it: each continuous column, and each row that holds one, in one unit.
 
     That is 1 unless the sides and bounds are all tiny or all huge, and a power of two, so that nothing is rounded.
+    A quadratic loss takes the unit of its own targets.
     """
 
     def __init__(self, program: Program) -> None:
         self.program = self.inner = program
         self.unit = self.objective_unit = 1.0
-        if program.curves or (size := _wild_size(program)) is None:
+        self.is_plain = True
+        if any(type(curve.function) not in _QUADRATIC for curve in program.curves):
             return
-        # The objective of an integer program counts terms. Any other follows the unit, unless its costs make up for it.
-        least_cost = min(np.abs(program.cost[program.cost != 0]), default=1.0)
-        objective = 1.0 if program.integer.any() else np.clip(size * least_cost, min(size, 1.0), max(size, 1.0))
-        self.unit, self.objective_unit = (2.0 ** np.floor(np.log2([size, objective]))).tolist()
+        if (size := _wild_size(program)) is not None:
+            # The objective of an integer program counts terms. Any other follows the unit, unless its costs make up.
+            cost = min(np.abs(program.cost[program.cost != 0]), default=1.0)
+            objective = 1.0 if program.integer.any() else np.clip(size * cost, min(size, 1.0), max(size, 1.0))
+            self.unit, self.objective_unit = _rounded(size), _rounded(objective)
+        arguments = [_argument_unit(curve, self.unit) for curve in program.curves]
+        if self.unit == 1 and all(unit == 1 for unit in arguments):
+            return
+        # A good fit leaves little of a huge loss, so only a tiny one sets the unit.
+        losses = (c.weights.max(initial=0.0) * unit**2 for c, unit in zip(program.curves, arguments, strict=True))
+        if loss := max(losses, default=0.0):
+            self.objective_unit = _rounded(min(loss, 1.0))
+        self.is_plain = False
         self.inner = self._program(program)
 
     def solve(self, solver: Solver, settings: Settings, start: Start | None) -> Solution:
-        if start is not None:
+        if start is not None and not self.is_plain:
             start = Start(self._program(start.program), self._converted(start.solution, start.program, 1))
         return self._converted(solver.solve(self.inner, settings, start), self.program, -1)
 
@@ -44,16 +59,40 @@ class InUnit:
 
     def least_violation(self, settings: Settings, *, fractional: bool = False) -> Violation:
         """Its total stays in the unit. With `fractional`, it is that of the continuous relaxation."""
-        rows, columns = _units(self.program, self.unit)
         least = least_violation(relaxed(self.inner) if fractional else self.inner, settings)
-        duals = least.duals and replace(least.duals, rows=least.duals.rows * self.unit / rows)
+        if self.is_plain:
+            return least
+        rows, columns, arguments = self._units(self.program)
+        duals = least.duals and replace(
+            least.duals,
+            rows=least.duals.rows * self.unit / rows,
+            slopes=tuple(s * self.unit / unit for s, unit in zip(least.duals.slopes, arguments, strict=True)),
+        )
         return least._replace(x=None if least.x is None else least.x * columns, duals=duals)
 
+    def _units(self, program: Program) -> tuple[Vector, Vector, Vector]:
+        """The unit of each row, of each column, and of each curve's argument."""
+        arguments = np.array([_argument_unit(curve, self.unit) for curve in program.curves])
+        squares = np.zeros(len(program.row_ids))
+        for curve, unit in zip(program.curves, arguments, strict=True):
+            if curve.row_weights is not None:
+                squares = np.maximum(squares, unit**2 * (np.diff(curve.row_weights.indptr) > 0))
+        rows = np.where(squares > 0, squares, np.where(_mixed_rows(program), self.unit, 1.0))
+        return rows, np.where(program.integer, 1.0, self.unit), arguments
+
     def _program(self, program: Program) -> Program:
-        if self.unit == 1:
-            return program
-        (rows, columns), objective, matrix = _units(program, self.unit), self.objective_unit, program.rows
+        (rows, columns, arguments), objective, matrix = self._units(program), self.objective_unit, program.rows
         entries = matrix.data / rows[matrix.indices] * np.repeat(columns, np.diff(matrix.indptr))
+        curves = (
+            Curve(
+                Huber(curve.function.delta / unit) if isinstance(curve.function, Huber) else curve.function,
+                curve.matrix if (columns == unit).all() else curve.matrix @ sparse.diags_array(columns / unit),
+                curve.offset / unit,
+                curve.weights * (unit**2 / objective),
+                None if curve.row_weights is None else sparse.csr_array(curve.row_weights * (unit**2 / rows)[:, None]),
+            )
+            for curve, unit in zip(program.curves, arguments, strict=True)
+        )
         return replace(
             program,
             cost=program.cost * columns / objective,
@@ -63,17 +102,36 @@ class InUnit:
             row_upper=program.row_upper / rows,
             lower=program.lower / columns,
             upper=program.upper / columns,
+            curves=tuple(curves),
             lineage=object(),
         )
 
     def _converted(self, solution: Solution, program: Program, power: int) -> Solution:
         """Into the units with the power 1, and back with −1."""
-        if self.unit == 1:
+        if self.is_plain:
             return solution
-        (rows, columns), objective = _units(program, self.unit**power), self.objective_unit**power
-        x = None if solution.x is None else solution.x / columns
-        duals = None if solution.duals is None else solution.duals * rows / objective
-        return replace(solution, x=x, duals=duals, bound=solution.bound / objective)
+        (rows, columns, arguments), objective = (u**power for u in self._units(program)), self.objective_unit**power
+        return replace(
+            solution,
+            x=None if solution.x is None else solution.x / columns,
+            duals=None if solution.duals is None else solution.duals * rows / objective,
+            slopes=solution.slopes
+            and tuple(s * u / objective for s, u in zip(solution.slopes, arguments, strict=True)),
+            bound=solution.bound / objective,
+        )
+
+
+def _rounded(size: float) -> float:
+    return float(2.0 ** np.floor(np.log2(size)))
+
+
+def _argument_unit(curve: Curve, otherwise: float) -> float:
+    """The size of the curve's targets, if their square is tiny or huge. Without any, it follows the columns."""
+    if (size := np.abs(curve.offset).max(initial=0.0)) < _NOISE:
+        return otherwise
+    if size > 1:  # an intercept takes up their level
+        size = max(1.0, np.ptp(curve.offset))
+    return 1.0 if _TINY <= size**2 <= _HUGE else _rounded(size)
 
 
 def _wild_size(program: Program) -> float | None:
@@ -81,11 +139,14 @@ def _wild_size(program: Program) -> float | None:
 
     The integers' own entries also set a scale, so an integer program counts as tiny only if its targets are.
     """
+    if program.curves and all(_argument_unit(curve, 1.0) == 1 for curve in program.curves):
+        return None
     sides, soft = _sizes(program.row_lower, program.row_upper), Slacks.of(program).rows
-    targets = sides[soft][sides[soft] > 0]
+    targets = np.concatenate([sides[soft], *(np.abs(curve.offset) for curve in program.curves)])
+    targets = targets[targets > 0]
     if _TINY <= targets.max(initial=0.0) <= _HUGE or (program.integer.any() and not len(targets)):
         return None
-    rows = _mixed_rows(program)
+    rows = _mixed_rows(program) & ~curved_rows(program)
     sides[soft] = 0.0
     others = np.concatenate([sides[rows], _sizes(program.lower, program.upper)[~program.integer]])
     if (largest := max(others.max(initial=0.0), targets.max(initial=0.0))) < _TINY:
@@ -97,12 +158,8 @@ def _wild_size(program: Program) -> float | None:
     if not least > _HUGE:
         return None
     entries = program.rows.data[np.repeat(~program.integer, np.diff(program.rows.indptr))]
-    return float(least) if np.abs(entries).max(initial=0.0) ** 2 < least else None  # huge entries leave x itself small
-
-
-def _units(program: Program, unit: float) -> tuple[Vector, Vector]:
-    """The unit of each row and of each column."""
-    return np.where(_mixed_rows(program), unit, 1.0), np.where(program.integer, 1.0, unit)
+    entry = max([np.abs(entries).max(initial=0.0), *(abs(c.matrix).max() for c in program.curves if c.matrix.size)])
+    return float(least) if entry**2 < least < np.inf else None  # huge entries leave x itself small
 
 
 def _mixed_rows(program: Program) -> np.ndarray:

@@ -12,7 +12,7 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import DataError
 from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solver
-from choquet_opt.core.status import Status
+from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.core.threads import one_blas_thread
 from choquet_opt.generation.auxiliary import VIOLATION_NOISE
 from choquet_opt.generation.history import Round
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 SECOND_OPINIONS = 2
 SMALL_FAMILY = 500
+STALLED_GAP = 1e-3
 
 
 def solve(
@@ -64,10 +65,10 @@ def solve(
             )
             first = run(start)
             if (unit := _finer_unit(first)) == 1:
-                return first
+                return _admitting_a_stall(first)
             again = run(first, unit, first)
             first.timings = again.timings  # both passes took time, whichever answers
-            return again if _improves(again, first) else first
+            return _admitting_a_stall(again if _improves(again, first) else first)
 
     result = attempt(solver)
     if solver is None and _broke_down(result):  # the choice was ours, so other methods may have a turn
@@ -96,6 +97,19 @@ def _finer_unit(result: Result) -> float:
     if result.status != Status.CONVERGED or result.unit == 1:
         return 1.0
     return min(1.0, power_of_two(max(result.unit, result.bound, -result.objective)) / 2)
+
+
+def _admitting_a_stall(result: Result) -> Result:
+    """A convex master has a proof at its optimum, so duals that are far from one show a point that may be poor."""
+    outcome = result.outcome
+    if result.status != Status.CONVERGED or outcome.solution.duals is None or outcome.master.program.integer.any():
+        return result
+    bound = max(result.bound, outcome.solution.bound * outcome.master.unit)
+    if relative_gap(result.objective, bound, result.unit) <= max(STALLED_GAP, 10 * result.tol):
+        return result
+    message = f"{result.solver} lost accuracy, and its point may be poor; rescale, or use another solver"
+    verdict = replace(result.verdict, status=Status.LIMIT, message=message)
+    return Result(result.model, verdict, outcome, result.solver, result.pricer, result.tol, result.timings)
 
 
 def _improves(second: Result, first: Result) -> bool:

@@ -78,3 +78,51 @@ def test_huge_targets_on_features_as_huge_keep_their_unit():
     case = choquet_regression_case(902190, extreme=True)
     result = case.model.solve()
     assert (result.status, result.objective) == ("optimal", pytest.approx(case.optimum, rel=1e-6))
+
+
+CRITERIA = (X - 1) / 4
+NOISY = CRITERIA @ np.full(X.shape[1], 1 / X.shape[1]) + 0.05 * np.random.default_rng(0).normal(size=len(X))
+
+
+def least_squares(unit, **options):
+    return co.choquet_regression(CRITERIA, NOISY * unit, fit_scale=True, fit_intercept=True, **options)
+
+
+def huber(unit):
+    model = least_squares(unit)
+    prediction = model["gamma"] * model["mu"].choquet(CRITERIA) + model["intercept"]
+    return model.replace(loss=co.huber(prediction, NOISY * unit, delta=0.03 * unit))
+
+
+def least_scale(unit):
+    model = least_squares(unit)
+    return model.replace(loss=model["gamma"]).add(fit=model["loss"].sum() <= 0.2 * unit**2)
+
+
+QUADRATIC = {
+    "targets": (2, least_squares),
+    "criteria and targets": (2, lambda unit: co.choquet_regression(CRITERIA * unit, NOISY * unit)),
+    "weights": (1, lambda unit: least_squares(1.0, sample_weight=np.full(len(X), unit))),
+    "huber": (2, huber),
+    "bounded loss": (1, least_scale),
+}
+
+
+@pytest.mark.parametrize("solver", [None, "clarabel", *{"ecos"} & set(co.solvers.available())])
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+@pytest.mark.parametrize("name", QUADRATIC)
+def test_a_quadratic_loss_in_a_tiny_or_huge_unit(name, unit, solver):
+    power, build = QUADRATIC[name]
+    result, plain = build(unit).solve(solver), build(1.0).to_cvxpy().solve("CLARABEL")
+    assert (result.status, result.objective / unit**power) == ("optimal", pytest.approx(plain, rel=1e-5))
+
+
+def test_the_dual_of_a_bounded_loss_is_in_the_models_units():
+    plain, huge = (least_scale(unit).solve().duals["fit"] for unit in (1.0, 1e6))
+    assert plain < 0 and huge * 1e6 == pytest.approx(plain, rel=1e-3)
+
+
+def test_a_poor_point_of_a_convex_model_is_not_called_converged():
+    result = least_squares(1.0).solve(co.solvers.Cvxpy("CLARABEL", tol_gap_abs=10.0, tol_gap_rel=10.0, tol_feas=10.0))
+    assert result.objective > 1.1 * least_squares(1.0).solve().objective
+    assert result.status == "limit" and "may be poor" in result.message

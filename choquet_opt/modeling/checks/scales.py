@@ -8,6 +8,7 @@ import numpy as np
 from choquet_opt.core.solver import Settings
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.generation.loop import Outcome
+from choquet_opt.generation.units import InUnit
 from choquet_opt.modeling.blocks import ConstraintBlock
 from choquet_opt.modeling.checks.recheck import Verdict, judge
 from choquet_opt.modeling.compiler.reading import point_of
@@ -67,6 +68,8 @@ def settle_vanishing_scales(
     if verdict.status == Status.LIMIT:
         return _no_worse_than_origin(model, outcome, verdict, settings.tol, feasibility)
     sizes = {scale: 0.0 if x is None else x[outcome.master.shared[scale.leaf]] for scale in scales}
+    if min(sizes.values()) < SUSPECT:  # among tiny targets, a tiny scale is an ordinary one
+        sizes = {scale: size / min(1.0, InUnit(outcome.master.program).unit) for scale, size in sizes.items()}
     vanishing = [scale for scale, size in sizes.items() if size < SUSPECT]
     if not vanishing or all(is_probed(model, scale) for scale in scales):
         return verdict

@@ -20,7 +20,7 @@ class CvxpyForm:
     objective: Any
     constraints: list[Any] = field(default_factory=list)
     row_blocks: list[tuple[Any, Indices, float]] = field(default_factory=list)
-    """For each constraint made of rows: it, the rows, and the sign from its dual to d(objective)/d(side)."""
+    """For each constraint made of rows: it, the rows, and the factor from its dual to d(objective)/d(side)."""
 
     def duals(self, height: int, values: dict[int, Any]) -> Vector | None:
         """Row duals in our convention, from cvxpy's by constraint id."""
@@ -32,24 +32,25 @@ class CvxpyForm:
         return duals
 
 
-def cvxpy_form(program: Program) -> CvxpyForm:
-    """The program in cvxpy. A smooth function that cvxpy has no atom for is refused."""
+def cvxpy_form(program: Program, unit: float = 1.0) -> CvxpyForm:
+    """The program in cvxpy, with its objective in this unit. A function without an atom is refused."""
     import cvxpy as cp
 
     integers = np.flatnonzero(program.integer)
     x = cp.Variable(len(program.cost), name="x", integer=(integers,) if len(integers) else False)
-    form = CvxpyForm(x, program.cost @ x + program.constant if program.constant else program.cost @ x)
+    linear = program.cost / unit @ x
+    form = CvxpyForm(x, linear + program.constant / unit if program.constant else linear)
     curved, in_rows = curved_rows(program), []
     for curve in program.curves:
         if not len(curve.offset):
             continue
         argument = curve.matrix @ x + curve.offset
         if curve.function.name == "squared" and curve.row_weights is None:  # one cone in all, or a quadratic objective
-            form.objective += cp.sum_squares(cp.multiply(np.sqrt(curve.weights), argument))
+            form.objective += cp.sum_squares(cp.multiply(np.sqrt(curve.weights / unit), argument))
             continue
         values = _atom(curve.function, argument, form.constraints)
         if curve.weights.any():
-            form.objective += curve.weights @ values
+            form.objective += curve.weights / unit @ values
         if curve.row_weights is not None:
             in_rows.append((curve.row_weights, values))
 
@@ -67,7 +68,7 @@ def cvxpy_form(program: Program) -> CvxpyForm:
             if curved[rows[0]]:
                 activity = sum((weights[rows] @ values for weights, values in in_rows), activity)
             form.constraints.append(_compared(activity, sign, side[rows]))
-            form.row_blocks.append((form.constraints[-1], rows, sign or -1.0))
+            form.row_blocks.append((form.constraints[-1], rows, (sign or -1.0) * unit))
 
     low, high = program.lower, program.upper
     fixed = low == high

@@ -19,6 +19,7 @@ from choquet_opt.solvers.trivial import OUT_OF_TIME, empty_rows, settled
 
 _ENTRIES_PER_SECOND = 3e6
 """About how fast cvxpy builds a problem, which nothing can cut short. Solving it takes tens of times as long."""
+_LARGEST_COST = 1e4
 _QUADRATIC = frozenset({"squared", "squared_hinge", "huber"})
 _EXPONENTIAL = frozenset({"logistic", "log_gap"})
 _TOLERANCES = {"ECOS": 1e-6, "CLARABEL": 1e-6, "SCS": 1e-4}
@@ -102,16 +103,17 @@ class Cvxpy:
             return replace(OUT_OF_TIME, message="the time limit is too short for cvxpy to build this problem")
         empty = empty_rows(program)  # an empty equality crashes ECOS
         sides = np.where(empty, -np.inf, program.row_lower), np.where(empty, np.inf, program.row_upper)
-        form = cvxpy_form(replace(program, row_lower=sides[0], row_upper=sides[1]))
+        unit = _cost_unit(program)
+        form = cvxpy_form(replace(program, row_lower=sides[0], row_upper=sides[1]), unit)
         # SCS and ECOS refuse a problem without a constraint.
         problem = cp.Problem(cp.Minimize(form.objective), form.constraints or [cp.Variable() >= 0])
 
         def attempt(tol: float) -> Solution:
-            raw = run(problem, chain, data, self._options(replace(settings, tol=tol)), settings.deadline)
+            raw = run(problem, chain, data, self._options(replace(settings, tol=tol), unit), settings.deadline)
             return OUT_OF_TIME if raw is None else self._read(chain.invert(raw, inverse), form, program, settings)
 
         try:
-            data, chain, inverse = problem.get_problem_data(self.solver, solver_opts=self._options(settings))
+            data, chain, inverse = problem.get_problem_data(self.solver, solver_opts=self._options(settings, unit))
             if self.solver != "SCS" or settings.priced:
                 return attempt(settings.tol)
             # Each digit costs SCS many iterations, so it aims past `tol` itself only if the proof needs that.
@@ -150,11 +152,12 @@ class Cvxpy:
         _, duals, slopes = certify(program, x, duals, None, settings.tol)
         return replace(solution, x=x, duals=duals, slopes=slopes)
 
-    def _options(self, settings: Settings) -> dict[str, Any]:
+    def _options(self, settings: Settings, unit: float) -> dict[str, Any]:
         tight = min(1e-8, settings.tol / 100)
+        least = tight / unit  # the absolute gap
         accuracy: dict[str, dict[str, Any]] = {
-            "ECOS": {"abstol": tight, "reltol": tight, "feastol": tight},
-            "CLARABEL": {"tol_gap_abs": tight, "tol_gap_rel": tight, "tol_feas": tight, "accept_unknown": True},
+            "ECOS": {"abstol": least, "reltol": tight, "feastol": tight},
+            "CLARABEL": {"tol_gap_abs": least, "tol_gap_rel": tight, "tol_feas": tight, "accept_unknown": True},
             "SCS": {"eps_abs": settings.tol / 100, "eps_rel": settings.tol / 100},
             "OSQP": {
                 "eps_abs": settings.tol / 1000,
@@ -184,3 +187,9 @@ class Cvxpy:
         if answer.status != "optimal" or not gap_was_set:
             return -math.inf
         return objective - tol / 2 * max(1.0, abs(objective - program.constant))
+
+
+def _cost_unit(program: Program) -> float:
+    """Conic solvers balance the matrix but hardly the objective, and break down on huge costs."""
+    largest = np.abs(np.concatenate([program.cost, *(curve.weights for curve in program.curves)])).max()
+    return 1.0 if program.integer.any() else max(1.0, float(largest) / _LARGEST_COST)
