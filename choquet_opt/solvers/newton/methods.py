@@ -11,6 +11,7 @@ from choquet_opt.solvers.newton.active_set import ActiveSet
 from choquet_opt.solvers.newton.augmented import MOST_ORDER, AugmentedSystem
 from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.dual_active_set import DualActiveSet
+from choquet_opt.solvers.newton.dual_simplex import DualSimplex
 from choquet_opt.solvers.newton.interior import InteriorPoint
 from choquet_opt.solvers.newton.start import carried_frame, carried_hessian, carried_point
 
@@ -28,9 +29,12 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
     x, duals = guess or (np.zeros(width), np.zeros(height))
     if program.curves and straight and height <= few:
         yield ActiveSet(program, curves, settings, x, duals, carried_hessian(program, start)).run()
-    quadratic = program.curves and straight and all(isinstance(curve.function, Square) for curve in program.curves)
-    if quadratic and width <= FEW_COLUMNS and height * width <= max(1e6, 3 * program.rows.nnz):
-        yield DualActiveSet(program, curves, settings, x).run()
+    if straight and width <= FEW_COLUMNS and height * width <= max(1e6, 3 * program.rows.nnz):
+        # Free columns take many pivots to settle, and the duals of a vertex take many rounds to price at.
+        if not (program.curves or settings.priced) and np.isinf(program.lower).sum() <= 1 + width / 10 < height:
+            yield DualSimplex(program, curves, settings, x).run()
+        elif program.curves and all(isinstance(curve.function, Square) for curve in program.curves):
+            yield DualActiveSet(program, curves, settings, x).run()
     method = InteriorPoint(program, curves, settings, guess, bold=True, frame=carried_frame(program, start))
     yield method.run()
     was_warm = method.point.is_warm

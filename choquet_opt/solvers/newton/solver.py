@@ -23,9 +23,9 @@ class Newton:
     """Newton's method for any smooth convex loss under linear constraints, or bounds on such losses.
 
     A program with few rows gets active-set steps, which leave exact zeros and need little work from a good start.
-    Least squares over few columns gets a dual active-set method, however many its rows. Any other program, or one on
-    which those do not settle, gets an interior-point method. A step of that costs O(n K² + K³) for n dense data rows
-    and K columns, not counting slack columns, and less for sparse rows.
+    Over few columns, however many the rows, least squares gets a dual active-set method and a linear program the dual
+    simplex method. Any other program, or one on which those do not settle, gets an interior-point method. A step of
+    that costs O(n K² + K³) for n dense data rows and K columns, not counting slack columns, and less for sparse rows.
     """
 
     @property
