@@ -67,7 +67,6 @@ class Fit(Command, Reading):
     weights: Annotated[str | None, Option(metavar="COLUMN", help="The rows' weights.")] = None
     extra: Annotated[Repeated, Option(metavar="ARGUMENT=COLUMN", help="Pass a column to the model file.")] = None
     param: Annotated[Repeated, Option("--param", "-p", metavar="NAME=VALUE", help="As in k=2 or exponents.T=4.")] = None
-    task: Annotated[Literal["classification", "regression", "ranking"] | None, Option(help="Of a model file.")] = None
     solver: Annotated[str | None, Option(metavar="NAME", help="See `choquet-opt solvers`.")] = None
     pricer: Annotated[str | None, Option(metavar="NAME", help="Such as exact, which proves a bound.")] = None
     tol: Annotated[float | None, Option(metavar="GAP", help="The relative gap at which a solve stops.")] = None

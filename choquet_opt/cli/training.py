@@ -11,7 +11,6 @@ from choquet_opt.cli import names
 from choquet_opt.cli.commands import Fit
 from choquet_opt.cli.source import is_bundled, numbers, place, refuse
 from choquet_opt.core.errors import DataError
-from choquet_opt.datasets.dataset import reads_raw_outcome
 from choquet_opt.estimators.columns import YES_NO, Column, as_text, is_yes_no, looks_like_identifier
 from choquet_opt.estimators.tables import listed
 from choquet_opt.tables import RawTable
@@ -33,8 +32,14 @@ class Training:
     directions: dict[str, Any] = field(default_factory=dict)
     classes: list[str] | None = None
     notes: list[str] = field(default_factory=list)
-    ranks: bool = False
-    """y holds ratings, of which only the order counts."""
+    raw_outcome: pd.Series | None = None
+    """A bundled set's, which takes the place of its two classes for any task but those."""
+    task: str | None = None
+    """That of the formulation, unless the estimator brings its own."""
+
+    @property
+    def ranks(self) -> bool:
+        return self.task == "ranking"
 
 
 def texts(values: pd.Series) -> pd.Series:
@@ -44,8 +49,11 @@ def texts(values: pd.Series) -> pd.Series:
 def training_data(raw: RawTable, roles: Fit) -> Training:
     every, notes = list(raw.columns), list(raw.notes)
     target, ignored = roles.target, names.columns(roles.ignore, every, "--ignore")
+    raw_outcome = None
     if is_bundled(roles.data):  # each of its two outcomes would give the other away
-        target = target or ("target" if roles.positive or reads_raw_outcome(roles.model) else "class")
+        if target is None and roles.positive is None:
+            target, raw_outcome = "class", raw.read(["target"])["target"]
+        target = target or "target"
         ignored += ["target", "class"]
     if target is None:
         raise DataError(f"name the column to predict with --target; the file has {listed(every, 30)}")
@@ -84,17 +92,21 @@ def training_data(raw: RawTable, roles: Fit) -> Training:
             directions[name] = _all_levels(directions[name], values, "--direction")
 
     y = table[target] if roles.positive is None else _two_classes(table[target], names.items(roles.positive), notes)
-    classes = None if roles.classes is None else _all_levels(names.items(roles.classes), y, "--classes")
+    classes = None if roles.classes is None else names.items(roles.classes)
     if "sample_weight" in per_row:
         weights = table[per_row["sample_weight"]]
         refuse(weights, numbers(weights, "and --weights takes numbers") < 0, "and --weights must be at least 0")
     extras = {argument: _yes_as_true(table[name]) for argument, name in per_row.items()}
-    return Training(pd.DataFrame(X), y, extras, directions, classes, notes)
+    return Training(pd.DataFrame(X), y, extras, directions, classes, notes, raw_outcome)
 
 
 def suit_target(data: Training, is_classifier: bool, model: str) -> None:
     """Give the target the type that this kind of model takes, or refuse it."""
+    if data.raw_outcome is not None and (data.task == "ordinal" or not is_classifier):
+        data.y = data.raw_outcome
     y = data.y
+    if data.classes is not None:
+        data.classes = _all_levels(data.classes, y, "--classes")
     if data.ranks:
         data.notes.append(ONLY_RANKS)
         y = y if data.classes is None else texts(y).map(data.classes.index)

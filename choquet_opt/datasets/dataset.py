@@ -42,8 +42,3 @@ class Dataset:
     def __repr__(self) -> str:
         rows, features = self.X.shape
         return f"<Dataset {self.name}: {rows} rows, {features} features, {int(self.y.sum())} positive>"
-
-
-def reads_raw_outcome(formulation: str) -> bool:
-    """Whether the formulation of this name is meant for a set's `target`, and not for its two classes."""
-    return formulation.endswith("regression") or formulation.startswith(("ordinal_", "preference_"))

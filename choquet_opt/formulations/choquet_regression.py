@@ -45,4 +45,5 @@ def choquet_regression(
         minimize={"loss": losses[loss](prediction, y, sample_weight), **penalty},
         subject_to={"monotone": mu.is_monotone(), "normalized": mu.total == 1},
         name="choquet_regression",
+        task="regression",
     )

@@ -41,4 +41,5 @@ def ordinal_choquistic(
         minimize={"loss": loss, "penalty": nonnegative(alpha, "alpha") * gamma},
         subject_to=constraints,
         name="ordinal_choquistic",
+        task="ordinal",
     )

@@ -29,6 +29,7 @@ def preference_logistic(
         minimize={"loss": logistic(gamma * advantage, weights=weight), "penalty": nonnegative(alpha, "alpha") * gamma},
         subject_to={"monotone": mu.is_monotone(), "normalized": mu.total == 1},
         name="preference_logistic",
+        task="ranking",
     )
 
 
@@ -51,7 +52,7 @@ def preference_margin(
         raise DataError(f"with C = {C:g} the margin grows without limit; use C >= {1 / weight.sum():g}")
     # Many dense rows without slacks take a simplex method many pivots.
     solver = "newton" if C is None and (len(weight) >= 10 * mu.m or (k or 0) > 2) else None
-    return Model(minimize=objective, subject_to=constraints, name="preference_margin", solver=solver)
+    return Model(minimize=objective, subject_to=constraints, name="preference_margin", task="ranking", solver=solver)
 
 
 def preference_variance(
@@ -68,6 +69,7 @@ def preference_variance(
             "preferences": advantage >= nonnegative(margin, "margin"),
         },
         name="preference_variance",
+        task="ranking",
     )
 
 

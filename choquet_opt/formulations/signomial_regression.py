@@ -24,7 +24,9 @@ def sscr_regression(
     f = SignomialVariable("f", features=X, exponents=exponents, fit_intercept=fit_intercept)
     loss = epsilon_insensitive(_residual(f(X), y, relative), weights=sample_weight, epsilon=epsilon)
     return Model(
-        minimize={"penalty": norm1(f.weights), "loss": nonnegative(C, "C") * loss.sum()}, name="sscr_regression"
+        minimize={"penalty": norm1(f.weights), "loss": nonnegative(C, "C") * loss.sum()},
+        name="sscr_regression",
+        task="regression",
     )
 
 
@@ -48,6 +50,7 @@ def sc0_regression(
         minimize={"penalty": used.sum(), "loss": nonnegative(C, "C") * loss.sum()},
         subject_to={"big_m": abs(f.weights) <= nonnegative(big_m, "big_m") * used},
         name="sc0_regression",
+        task="regression",
         solver="search",
     )
 

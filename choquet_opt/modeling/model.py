@@ -33,11 +33,14 @@ from choquet_opt.modeling.variables import Unknown
 if TYPE_CHECKING:
     from choquet_opt.modeling.export.cvxpy_problem import CvxpyProblem
 
+TASKS = ("binary", "ordinal", "regression", "ranking")
+
 
 class Model:
     """Minimise the sum of the objective parts, subject to the constraints. It never changes; edits give new models.
 
     A part with several entries counts as their sum. `solver` names the solver to prefer when the caller names none.
+    `task` tells the command line and study files what y is: "binary", "ordinal", "regression" or "ranking".
     """
 
     def __init__(
@@ -47,13 +50,16 @@ class Model:
         *,
         name: str = "model",
         solver: str | None = None,
+        task: str | None = None,
     ) -> None:
+        if task is not None and task not in TASKS:
+            raise ModelError(f"task must be one of {', '.join(map(repr, TASKS))}, got {task!r}")
         for argument, blocks in (("minimize", minimize), ("subject_to", subject_to)):
             if blocks is not None and not isinstance(blocks, Mapping):
                 raise ModelError(f"{argument} must map names to blocks, as in {argument}={{'name': ...}}")
         self._objective = {str(key): objective_part(key, part) for key, part in (minimize or {}).items()}
         self._constraints = {str(key): constraint_block(key, block) for key, block in (subject_to or {}).items()}
-        self._name, self._solver = name, solver
+        self._name, self._solver, self._task = name, solver, task
         if repeated := self._objective.keys() & self._constraints.keys():
             raise ModelError(f"{min(repeated)!r} names both an objective part and a constraint; rename one")
         self._variables = self._variables_by_name()
@@ -65,6 +71,10 @@ class Model:
     @property
     def solver(self) -> str | None:
         return self._solver
+
+    @property
+    def task(self) -> str | None:
+        return self._task
 
     @property
     def objective(self) -> Mapping[str, Expression]:
@@ -176,7 +186,7 @@ class Model:
     def _rebuilt(self, blocks: Mapping[str, Any]) -> "Model":
         objective = {name: block for name, block in blocks.items() if not is_constraint(block)}
         constraints = {name: block for name, block in blocks.items() if is_constraint(block)}
-        return Model(objective, constraints, name=self._name, solver=self._solver)
+        return Model(objective, constraints, name=self._name, solver=self._solver, task=self._task)
 
     def _variables_by_name(self) -> dict[str, Any]:
         owners: dict[str, Any] = {}

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from choquet_opt import datasets
-from choquet_opt.core.errors import DataError
-from choquet_opt.datasets.dataset import reads_raw_outcome
+from choquet_opt.core.errors import DataError, ModelError
 from choquet_opt.formulations.lookup import Lookup
+from choquet_opt.formulations.task import task_of
 from choquet_opt.generation.options import Generation, Smoothing
 from choquet_opt.generation.registry import get_pricer
 from choquet_opt.signomial import ExponentSet
@@ -103,8 +103,9 @@ class _Reader:
         ):
             name, formulation = self._lookup.formulation(str(reference))
             X = features(data, group.get("scale"), bool(group.get("oriented")))
-            raw = reads_raw_outcome(name) and not (isinstance(entry, dict) and "positive" in entry)
-            y = getattr(data, group.get("outcome", "target" if raw else "y"))
+            instance = Instance(formulation, X, data.y, settings[0][1])
+            outcome = group.get("outcome") or ("y" if isinstance(entry, dict) and "positive" in entry else None)
+            y = getattr(data, outcome or _outcome_for(instance, name, data))
             for suffix, parameters in settings:
                 label = _label(f"{data_label} {group.get('label', name)}", suffix)
                 tags = {"data": data.name, "formulation": name, **data_tags, **suffix}
@@ -151,6 +152,16 @@ class _Reader:
         found = self._lookup.named(reference)
         is_maker = inspect.isclass(found) or inspect.isfunction(found)
         return _call(found, reference, options) if is_maker or options else found
+
+
+def _outcome_for(instance: Instance, name: str, data: datasets.Dataset) -> str:
+    if data.y is data.target:
+        return "y"
+    try:
+        task, _ = task_of(instance.formulation, name, list(data.X), instance.parameters)
+    except ModelError as error:
+        raise DataError(f'{error} Or set outcome = "y" (two classes) or "target" (the raw value).') from None
+    return "y" if task == "binary" else "target"
 
 
 def _pricer(name: str, **options: Any) -> Any:

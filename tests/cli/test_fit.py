@@ -211,8 +211,23 @@ def test_a_file_that_takes_any_target_is_not_guessed_at_on_two_values(run, loans
         "    return co.Model({'l1': co.norm1(f.weights), 'loss': co.positive_part(1 - (2 * y - 1) * f(X)).sum()})\n"
     )
     loans.assign(outcome=1 * (loans["outcome"] == "good")).to_csv("loans.csv", index=False)
-    assert "--task" in run("fit mine.py loans.csv -t outcome").error
-    assert run("fit mine.py loans.csv -t outcome --task classification --json").json["held_out"][0]["accuracy"] > 0.8
+    assert "task=" in run("fit mine.py loans.csv -t outcome").error
+    Path("mine.py").write_text(Path("mine.py").read_text().replace("})", "}, task='binary')"))
+    assert run("fit mine.py loans.csv -t outcome --json").json["held_out"][0]["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("file", "model", "target"),
+    [
+        ("mine.py", "co.choquet_regression(X, y).add(extra=co.sum_squares(co.Variable('beta')))", "target"),
+        ("mine.py", "co.ordinal_choquistic(X, y)", "target"),
+        ("preference_regression.py", "co.choquistic(X, y)", "class"),
+    ],
+)
+def test_no_name_decides_which_outcome_a_bundled_set_gives(run, file, model, target):
+    Path(file).write_text(f"import choquet_opt as co\ndef build(X, y):\n    return {model}\n")
+    found = run(f"fit {file} esl --holdout 0 --json").json
+    assert found["target"] == target and ("classes" in found) == ("choquistic" in model)
 
 
 @pytest.mark.parametrize("model", ["preference_logistic", "preference_margin", "preference_variance -p margin=1e-3"])
@@ -237,9 +252,14 @@ def test_a_model_that_no_estimator_reads_is_refused(run, loans):
     assert "SyntaxError" in run("fit broken.py loans.csv -t outcome").error
 
 
-@pytest.mark.parametrize("model", ["sscr", "sc0", "sc0_procedure"])
+@pytest.mark.parametrize("model", ["sscr", "sc0"])
 def test_signomial_models_take_ordered_levels_and_a_budget(run, loans, model):
     found = run(f"fit {model} {SIGNOMIAL} -p max_terms=2 --direction rating=low,medium,high --save m.json").json
     fitted = co.load("m.json")
     assert fitted.encode(loans)["rating"].tolist() == loans["rating"].map({"low": 0, "medium": 1, "high": 2}).tolist()
     assert found["formulas"][0]["terms"] <= 2 and fitted.score(loans, loans["outcome"]) > 0.85
+
+
+def test_the_papers_procedure_takes_its_own_parameters(run, loans):
+    found = run(f"fit sc0_procedure {SIGNOMIAL.replace('C=1', 'C2=1')}").json
+    assert found["settings"]["penalty"] == "l0" and found["formulas"][0]["terms"] > 0

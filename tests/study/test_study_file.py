@@ -20,7 +20,7 @@ class Mine:
 
 def build(X, y, need=1):
     a = co.Variable("a")
-    return co.Model(minimize={"cost": PRICE * a}, subject_to={"enough": a >= need * len(X)})
+    return co.Model(minimize={"cost": PRICE * a}, subject_to={"enough": a >= need * len(X)}, task="binary")
 """
 
 
@@ -145,3 +145,19 @@ def test_a_data_file_with_positive_values_gives_its_raw_outcome_when_asked(tmp_p
     text = HEAD + ESL.replace('"esl"', data).replace("choquistic", "choquet_regression")
     for extra, y in (("", [0, 1, 1]), ('outcome = "target"', [3, 7, 8])):
         assert read_study_file(write(tmp_path, text + extra))["models"]["wine choquet_regression"].y.tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("file", "model", "greatest"),
+    [("mine", "co.choquet_regression(X, y)", 9), ("ordinal_regression", "co.choquistic(X, y)", 1)],
+)
+def test_a_model_file_gets_the_outcome_of_its_task_whatever_its_name(tmp_path, file, model, greatest):
+    (tmp_path / f"{file}.py").write_text(f"import choquet_opt as co\ndef build(X, y):\n    return {model}\n")
+    text = HEAD + ESL.replace("choquistic", f"{file}.py")
+    assert read_study_file(write(tmp_path, text))["models"][f"esl {file}"].y.max() == greatest
+
+
+def test_a_model_that_states_no_task_needs_an_outcome(tmp_path):
+    (tmp_path / "mine.py").write_text("import choquet_opt as co\ndef build(X, y):\n    return co.Model()\n")
+    with pytest.raises(co.DataError, match=r"task=.*outcome ="):
+        read_study_file(write(tmp_path, HEAD + ESL.replace("choquistic", "mine.py")))
