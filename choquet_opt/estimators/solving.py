@@ -111,7 +111,7 @@ def report(result: Result) -> None:
     """
     if result.status == Status.INFEASIBLE:
         raise NoSolutionError(f"the constraints {', '.join(result.conflict())} cannot all hold; relax or drop one")
-    if not result.has_solution and result.status != Status.LIMIT:
+    if not result.has_solution and (result.status != Status.LIMIT or result.outcome.history[-1].phase == "feasibility"):
         raise NoSolutionError(f"the model has no solution: {result.summary()}")
     if result.status not in (Status.OPTIMAL, Status.CONVERGED):
         cure = "Raise time_limit." if result.status == Status.LIMIT else "Try another solver, or a larger penalty."

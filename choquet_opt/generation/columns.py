@@ -108,14 +108,13 @@ class ColumnSource:
         rest = [terms[problem.is_new(terms)] for problem, terms in zip(problems, everything, strict=True)]
         return replace(offer, terms=rest, proved_prices=[-math.inf] * len(rest))
 
-    def unpriced(self, master: Master, x: Vector) -> list[Terms]:
+    def unpriced(self, master: Master, x: Vector) -> Offer:
         """What the pricers offer for a master that has no duals."""
         program = master.program
         zero = Duals(np.zeros(len(program.row_ids)), tuple(np.zeros(len(curve.offset)) for curve in program.curves))
-        return [
-            _vetted(pricer, problem, pricer.price(problem, self.settings.deadline, self._rng)).terms
-            for pricer, problem in zip(self.pricers, master.pricing_problems(x, zero, feasibility=True), strict=True)
-        ]
+        problems = master.pricing_problems(x, zero, feasibility=True)
+        answers = [Priced(answer.terms) for answer in map(self._answer, self.pricers, problems)]  # no bound holds here
+        return self._offer(problems, answers, filtered=False)
 
     def _problems(self, master: Master, x: Vector, duals: Duals) -> list[PricingProblem]:
         most = self.generation.columns_per_round
@@ -146,8 +145,11 @@ class ColumnSource:
             if least_cost >= 0 and not any(multipliers.any() for _, multipliers in problem.scores):
                 answers.append(Priced(problem.known[:0], 0.0))  # every score is zero, whatever the pricer can prove
             else:
-                answers.append(_vetted(pricer, problem, pricer.price(problem, self.settings.deadline, self._rng)))
+                answers.append(self._answer(pricer, problem))
         return answers
+
+    def _answer(self, pricer: Pricer, problem: PricingProblem) -> Priced:
+        return _vetted(pricer, problem, pricer.price(problem, self.settings.deadline, self._rng))
 
     def _offer(self, problems: list[PricingProblem], answers: Sequence[Priced], filtered: bool) -> Offer:
         chosen, best_price = [], -math.inf

@@ -26,6 +26,11 @@ Ending = tuple[Status, str]
 MAX_ENTRIES = 60_000_000
 """About 2 GB, counting the copies that a round makes."""
 _ENTRIES_PER_ROW = 70
+_INFEASIBLE = Status.INFEASIBLE, "no point satisfies all the constraints"
+_UNDECIDED = (
+    "the terms that the pricer found cannot meet the constraints, and it cannot prove that no others do; "
+    "a family small enough to list would decide it"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,69 +170,53 @@ class Loop(Generic[M]):
         if solution.status == Status.LIMIT or self.settings.deadline.expired:
             self._close(record)
             return Status.LIMIT, solution.message or "the solver stopped at a limit"
-        first, clock = self.master, record.seconds - record.master_seconds
+        first = self.master
+        least, ending = self._seek_point(self.columns, record.seconds - record.master_seconds)
+        if ending is not None:
+            return ending
+        if least.x is not None and least.total <= VIOLATION_NOISE:
+            return None if self.master is not first else self._follow_ray(least.x, solution)
+        if least.x is None or self.columns is None:
+            return Status.FAILED, "no feasible point was found, nor a proof that there is none"
+        if (stuck := self.master).program.integer.any():
+            # No price bounds what a term does under integers, but two relaxations may give a proof.
+            counted = stuck.using_unlisted_terms() if least.proves_infeasible else None
+            if counted is not None and InUnit(counted).least_violation(self.settings).proves_infeasible:
+                return _INFEASIBLE
+            if (columns := self.columns.relaxed()) is not None:
+                least, ending = self._seek_point(columns, self.settings.deadline.elapsed, fractional=True)
+                if ending is not None or (self.master is not stuck and least.total <= VIOLATION_NOISE):
+                    return ending
+        return Status.LIMIT, _UNDECIDED
+
+    def _seek_point(
+        self, columns: ColumnSource | None, clock: float, fractional: bool = False
+    ) -> tuple[Violation, Ending | None]:
+        """Add terms while they lessen the violation, or with `fractional` that of the continuous relaxation."""
+        integer, totals = self.master.program.integer.any(), [math.inf] * (10 if fractional else 2)
         while True:
             master = self.master
-            least = InUnit(master.program).least_violation(self.settings)
+            least = InUnit(master.program).least_violation(self.settings, fractional=fractional)
             record = self._open("feasibility", clock)
-            record.objective = least.total
-            none_helps = self.columns is None or (least.is_positive and self._restore(least, record))
+            record.objective, offer = least.total, None
+            # Term after term may trade a little of one row's violation for that of a budget on terms.
+            stalled = integer and least.total > 0.9 * totals[0]
+            if columns is not None and least.is_positive and least.x is not None and not stalled:
+                if integer and not fractional:  # no price tells which terms help, so all are taken
+                    offer = columns.unpriced(master, least.x)
+                elif least.duals is not None:
+                    offer = columns.restoring(master, least.x, least.duals)
+            if offer is not None:
+                record.problems, record.best_price, record.columns_added = offer.problems, offer.best_price, offer.count
+                self.master = master.with_terms(offer.terms)
             self._close(record)
-            clock = record.seconds
-            if least.proves_infeasible and none_helps:
-                return Status.INFEASIBLE, "no point satisfies all the constraints"
+            if least.proves_infeasible and (columns is None or (offer is not None and offer.proves_none_pays)):
+                return least, _INFEASIBLE
             if self.stopped or self.settings.deadline.expired:
-                return self._limit()
-            if self.master is not master:
-                continue
-            if least.x is None or least.total > VIOLATION_NOISE:
-                return self._without_a_point()
-            return None if master is not first else self._follow_ray(least.x, solution)
-
-    def _without_a_point(self) -> Ending | None:
-        """No price bounds what a term does under integers, but one for the continuous relaxation may be a proof."""
-        columns = self.columns.relaxed() if self.columns and self.master.program.integer.any() else None
-        first = self.master
-        while columns is not None:
-            master, clock = self.master, self.settings.deadline.elapsed
-            least = InUnit(master.program).least_violation(self.settings, fractional=True)
-            if not least.proves_infeasible:
-                if master is not first:
-                    return None
-                break
-            record = self._open("feasibility", clock)
-            record.objective = least.total
-            none_helps = self._lessen(columns, least, record)
-            self._close(record)
-            if none_helps:
-                return Status.INFEASIBLE, "no point satisfies all the constraints, even with fractional integers"
-            if self.stopped or self.settings.deadline.expired:
-                return self._limit()
+                return least, self._limit()
             if self.master is master:
-                break
-        return Status.FAILED, "no feasible point was found, nor a proof that there is none"
-
-    def _restore(self, least: Violation, record: Round) -> bool:
-        """Add terms that lessen the violation. True if it is proved that none does."""
-        assert self.columns is not None
-        if least.x is None:
-            return False
-        if self.master.program.integer.any():
-            # No price tells which terms help, so all offers are taken while the violation falls.
-            earlier = [past.objective for past in self.history if past.phase == "feasibility"]
-            if len(earlier) < 3 or least.total < earlier[-3] - VIOLATION_NOISE:
-                terms = self.columns.unpriced(self.master, least.x)
-                self.master, record.columns_added = self.master.with_terms(terms), sum(map(len, terms))
-            return False
-        return self._lessen(self.columns, least, record)
-
-    def _lessen(self, columns: ColumnSource, least: Violation, record: Round) -> bool:
-        if least.x is None or least.duals is None:
-            return False
-        offer = columns.restoring(self.master, least.x, least.duals)
-        record.problems, record.best_price, record.columns_added = offer.problems, offer.best_price, offer.count
-        self.master = self.master.with_terms(offer.terms)
-        return offer.proves_none_pays
+                return least, None
+            clock, totals = record.seconds, [*totals[1:], least.total]
 
     def _follow_ray(self, feasible: Vector, solution: Solution) -> Ending | None:
         """A feasible master without an optimum has an improving ray, unless the solver is at fault."""

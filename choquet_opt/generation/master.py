@@ -55,6 +55,9 @@ class Master(Protocol):
     def terms_among(self, columns: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
         """For each listed term, whether one of its columns is marked."""
 
+    def using_unlisted_terms(self) -> Program | None:
+        """For an integer master, a relaxation of the points that use a term outside it, if one is known."""
+
     def with_terms(self, terms: Sequence[Terms], leaving: Sequence[Terms] | None = None) -> Self:
         """With `terms` in place of those `leaving`. The same object if no term arrives."""
 

@@ -88,7 +88,7 @@ def test_planted_laws_keep_their_promises(seed):
     assert (y / law(X)).std() == pytest.approx(0.01, rel=0.1)
 
 
-@pytest.mark.parametrize("conflict", ["values", "budgets", "signs"])
+@pytest.mark.parametrize("conflict", ["values", "budgets", "signs", "half a term", "no term", "dear terms", "cap"])
 def test_rules_that_conflict_are_proved_to_over_the_whole_set(conflict):
     X, y = co.datasets.planted_signomial(40, 3, seed=0)
     model = co.sc0(X, y, exponents=co.ExponentSet(), big_m=10, fit_intercept=False)
@@ -97,8 +97,46 @@ def test_rules_that_conflict_are_proved_to_over_the_whole_set(conflict):
         "values": (f(X[:3]) >= 1, f(X[2:4]) <= 0),
         "budgets": (count >= 3, count <= 2),
         "signs": (f.weights >= 0, f(X[:1]) <= -1),
+        "half a term": (count >= 1.2, count <= 1.8),
+        "no term": (count <= 0.9, f(X[:1]) >= 1),
+        "dear terms": (((1 + f.degree) * model["used"]).sum() <= 1, f(X[:1]) >= 1),
+        "cap": (count <= 2, f([[2, 2, 2]]) >= 41),  # a term is at most 2 there, and its weight at most 10
     }[conflict]
     assert model.add(first=first, second=second).solve().status == "infeasible"
+
+
+@pytest.mark.parametrize(("budget", "status"), [(1, "limit"), (2, "converged")])
+def test_a_conflict_that_cannot_be_proved_is_not_claimed(budget, status):
+    def with_a_hump(X, y, C=1.0):
+        """One monomial is monotone along an axis, so a hump takes two."""
+        model = co.sc0(X, y, C=C, exponents=co.ExponentSet(), big_m=10)
+        f = model["f"]
+        hump = f([[2, 1, 1], [2, 1, 1]]) >= f([[1, 1, 1], [3, 1, 1]]) + 0.1
+        return model.add(hump=hump, budget=model["used"].sum() <= budget)
+
+    X, y = co.datasets.planted_signomial(40, 3, seed=0)
+    result = with_a_hump(X, y).solve()
+    assert (result.status, result.has_solution) == (status, budget == 2)
+    if budget == 1:
+        assert "cannot prove" in result.message
+        with pytest.raises(co.NoSolutionError, match="cannot prove"):
+            co.SignomialClassifier(formulation=with_a_hump, C=1).fit(X, y)
+
+
+def test_a_rule_far_beyond_the_budget_is_given_up():
+    X, y = co.datasets.planted_signomial(40, 3, seed=0)
+    model = co.sc0(X, y, exponents=co.ExponentSet(), big_m=10, fit_intercept=False)
+    edited = model.add(budget=model["used"].sum() <= 1, far=model["f"]([[2, 1, 1]]) >= 1e7)
+    result = edited.solve(callback=lambda round: round.round > 40)
+    assert result.status in ("infeasible", "limit") and len(result.history) < 40
+
+
+def test_a_count_that_only_an_unlisted_term_can_meet_is_not_called_infeasible():
+    X, y = co.datasets.planted_signomial(40, 3, seed=0)
+    model = co.sc0(X, y, exponents=co.ExponentSet(), big_m=10)
+    used = model["used"]
+    edited = model.add(one=used.sum() == 1, degree=(model["f"].degree * used).sum() == 0.02)
+    assert edited.solve().status != "infeasible"
 
 
 def test_a_rule_that_only_unlisted_terms_can_meet_is_met():

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 ROUNDING = 1e-7
 
 
-def pricing_problem(listing: Listing, weighted: Sequence[tuple[Expression, Vector]], x: Vector) -> PricingProblem:
+def pricing_problem(
+    listing: Listing, weighted: Sequence[tuple[Expression, Vector]], x: Vector, feasibility: bool
+) -> PricingProblem:
     """Sum every expression's share of an unlisted term's reduced cost. This is how an added row reaches pricing."""
     layout = listing.layout
     scores: dict[Functional, Vector] = {}
@@ -39,6 +41,8 @@ def pricing_problem(listing: Listing, weighted: Sequence[tuple[Expression, Vecto
                     charge = charge + cost
                 else:
                     up, down = up + cost, (down + cost if leaf.convex else down - cost)
+    if feasibility and charge.low > 0 and len(layout.binaries) == 1 and (big_m := layout.big_m):
+        up, down = up + charge * (1 / big_m), down + charge * (1 / big_m)  # in the relaxation, z ≥ |w| / M
     costs = layout.restricted(1.0, up), layout.restricted(-1.0, down)
     if charge.low < -1e-12:  # a term pays through its binary alone, whatever its score and with no weight at all
         scores, costs = {}, (charge, layout.restricted(-1.0, charge))

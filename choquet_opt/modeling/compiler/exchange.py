@@ -57,8 +57,8 @@ def exchange_of(master: "RestrictedMaster", layout: TermLayout, x: Vector) -> Ex
         offset[kept] + stacked @ (x * held),
         stacked[:, free].toarray(),
         tuple(maps.items()),
-        _on_binaries(master.objective, layout),
-        _cap(layout),
+        on_binaries(master.objective, layout),
+        layout.big_m,
         tuple(_budgets(master, layout)),
     )
 
@@ -67,13 +67,13 @@ def _measurements(expression: Expression, layout: TermLayout) -> list[Measuremen
     return [leaf for leaf in expression.parts if isinstance(leaf, Measurement) and leaf.variable is layout.variable]
 
 
-def _binary_sums(expression: Expression, layout: TermLayout) -> list[TermSum]:
+def binary_sums(expression: Expression, layout: TermLayout) -> list[TermSum]:
     return [leaf for leaf in expression.parts if isinstance(leaf, TermSum) and leaf.term_variable in layout.binaries]
 
 
-def _on_binaries(expression: Expression, layout: TermLayout) -> TermData:
+def on_binaries(expression: Expression, layout: TermLayout) -> TermData:
     """What a term adds to a scalar expression when its binaries are 1."""
-    sums = _binary_sums(expression, layout)
+    sums = binary_sums(expression, layout)
     return sum((leaf.data * float(expression.parts[leaf].sum()) for leaf in sums), ZERO)
 
 
@@ -81,19 +81,7 @@ def _budgets(master: "RestrictedMaster", layout: TermLayout) -> list[tuple[TermD
     budgets = []
     for group, _ in master.groups:
         expression = group.expression
-        if expression.size == 1 and 0 < len(_binary_sums(expression, layout)) == len(expression.parts):
-            data, (lower, upper) = _on_binaries(expression, layout), group.limits
+        if expression.size == 1 and 0 < len(binary_sums(expression, layout)) == len(expression.parts):
+            data, (lower, upper) = on_binaries(expression, layout), group.limits
             budgets += [(data, float(upper[0])), (-data, -float(lower[0]))]
     return [(data, limit) for data, limit in budgets if data.low >= 0 and limit < math.inf]
-
-
-def _cap(layout: TermLayout) -> float:
-    """The least M that holds for every term in a row |w| ≤ M·z."""
-    caps = [math.inf]
-    for block in layout.row_blocks.values():
-        for form in block.upper_forms:
-            rate = form.parts.get(layout.variable.magnitude_leaf, ZERO)
-            room = -sum((form.parts.get(binary, ZERO) for binary in layout.binaries), form.constant)
-            if rate.low > 0 and room.low >= 0 and not form.shared:
-                caps.append(room.high / rate.low)
-    return min(caps)

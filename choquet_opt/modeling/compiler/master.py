@@ -14,7 +14,7 @@ from choquet_opt.core.family import term_keys
 from choquet_opt.core.pricer import PricingProblem
 from choquet_opt.core.program import Curve, Program
 from choquet_opt.generation.master import Duals
-from choquet_opt.modeling.compiler import duality
+from choquet_opt.modeling.compiler import counting, duality
 from choquet_opt.modeling.compiler.assembly import Assembler
 from choquet_opt.modeling.compiler.exchange import exchange_of
 from choquet_opt.modeling.compiler.lowering import Lowering, Rows, curve_weights
@@ -93,7 +93,7 @@ class RestrictedMaster:
         weighted = [(group.expression, duals.rows[rows]) for group, rows in self.groups]
         weighted += [(atom.argument, -slopes) for atom, slopes in zip(self.atoms, duals.slopes, strict=True)]
         weighted += [] if feasibility else [(self.objective, -np.ones(1))]
-        problems = [duality.pricing_problem(self.listings[layout], weighted, x) for layout in self.priced]
+        problems = [duality.pricing_problem(self.listings[layout], weighted, x, feasibility) for layout in self.priced]
         if not self.program.integer.any():
             return problems
         return [
@@ -105,6 +105,9 @@ class RestrictedMaster:
 
     def terms_among(self, columns: Matrix) -> list[Matrix]:
         return [columns[self.listings[layout].columns].any(axis=1) for layout in self.priced]
+
+    def using_unlisted_terms(self) -> Program | None:
+        return counting.using_unlisted_terms(self)
 
     def with_terms(self, terms: Sequence[Terms], leaving: Sequence[Terms] | None = None) -> Self:
         arriving = {layout: new for layout, new in zip(self.priced, terms, strict=True) if len(new)}

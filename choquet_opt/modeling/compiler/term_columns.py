@@ -40,6 +40,17 @@ class TermLayout:
         self.signs = self.signs or [1.0]
         self.width = len(self.signs) + len(self.binaries)
 
+    @property
+    def big_m(self) -> float:
+        """The least M that holds for every term in a row |w| ≤ M·z, or infinity."""
+        caps, magnitude = [math.inf], self.variable.magnitude_leaf
+        for form in (form for block in self.row_blocks.values() for form in block.upper_forms):
+            rate, room = form.parts.get(magnitude, ZERO), -sum((form.parts.get(z, ZERO) for z in self.binaries), ZERO)
+            is_plain = form.parts.keys() <= {magnitude, *self.binaries} and form.constant.low >= 0 and not form.shared
+            if is_plain and rate.low > 0 and room.low >= 0:
+                caps.append(room.high / rate.low)
+        return min(caps)
+
     def factors(self, leaf: TermVariable) -> Vector:
         """A per-term variable as a combination of one term's columns."""
         factors = np.zeros(self.width)
