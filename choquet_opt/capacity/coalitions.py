@@ -146,13 +146,15 @@ def chains(X: Vector) -> tuple[Indices, Vector]:
     The Choquet integral is the sum over j of drops[j] · μ(the first j + 1 criteria).
     """
     order = np.argsort(-X, axis=1)
-    drops = X.take(order + np.arange(0, X.size, X.shape[1])[:, None])
-    drops[:, :-1] -= drops[:, 1:].copy()
-    return order, drops
+    levels = X.take(order.ravel() + np.arange(0, X.size, X.shape[1]).repeat(X.shape[1]))
+    drops = levels.copy()
+    drops[:-1] -= levels[1:]  # as one long row, since numpy pays for each short one
+    drops[X.shape[1] - 1 :: X.shape[1]] = levels[X.shape[1] - 1 :: X.shape[1]]
+    return order, drops.reshape(X.shape)
 
 
 def chain_masks(order: Indices) -> Indices:
-    return np.cumsum(1 << order, axis=1)
+    return chain_words(order).view(np.int64).reshape(order.shape)
 
 
 def chain_members(order: Indices) -> Members:
@@ -162,8 +164,11 @@ def chain_members(order: Indices) -> Members:
 
 def chain_words(order: Indices) -> Words:
     """The coalitions along every chain, one chain after another."""
-    singles = words_of(np.eye(order.shape[1], dtype=bool))
-    return np.cumsum(singles.take(order, axis=0), axis=1).reshape(order.size, singles.shape[1])
+    m = order.shape[1]
+    singles = words_of(np.eye(m, dtype=bool))
+    steps = singles.take(order.ravel(), axis=0)
+    steps[m::m] -= singles.sum(axis=0)  # takes back the whole chain before, so that one running sum serves all
+    return steps.cumsum(axis=0, out=steps)
 
 
 def _sweep(table: Vector, operation: np.ufunc, target: int) -> Vector:

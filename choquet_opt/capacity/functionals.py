@@ -29,9 +29,11 @@ class ValueRows:
     @classmethod
     def of(cls, words: sets.Words, coefficients: Vector) -> "ValueRows":
         """From equally many entries a row, of which the zeros are dropped."""
-        kept = coefficients != 0
-        pointers = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
-        return cls(pointers, words.compress(kept.ravel(), axis=0), coefficients[kept])
+        pointers = coefficients.shape[1] * np.arange(len(coefficients) + 1)
+        if coefficients.all():
+            return cls(pointers, words, coefficients.ravel())
+        kept = np.flatnonzero(coefficients != 0)
+        return cls(kept.searchsorted(pointers), words.take(kept, axis=0), coefficients.take(kept))
 
     @classmethod
     def of_table(cls, coefficients: Vector) -> "ValueRows":

@@ -25,7 +25,7 @@ def absolute_product(matrix: Matrix, vector: Vector, rows: Indices | None = None
     wanted = slice(None) if rows is None else rows
     if not isinstance(matrix, np.ndarray):
         return (unsigned(matrix) @ vector)[wanted]
-    if matrix.size <= _BLOCK:
+    if (matrix.size if rows is None else len(rows) * len(vector)) <= _BLOCK:
         return np.abs(matrix[wanted]) @ vector
     if matrix.flags.f_contiguous:
         products = (vector[chosen] @ block for chosen, block in _absolute_rows(matrix.T, np.flatnonzero(vector)))

@@ -17,7 +17,7 @@ def reduced_costs(program: Program, duals: Vector, slopes: tuple[Vector, ...]) -
     """The gradient of the Lagrangian, with each curve replaced by a line of the given slope."""
     reduced = program.cost - duals @ program.quick_rows
     for curve, slope in zip(program.curves, slopes, strict=True):
-        reduced += slope @ curve.matrix
+        reduced += curve.matrix.T @ slope
     return reduced
 
 

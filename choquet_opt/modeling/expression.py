@@ -50,6 +50,8 @@ class Expression:
             return value
         if hasattr(value, "as_vector"):
             return value.as_vector()
+        if isinstance(value, int | float) and abs(value) < 1e300:
+            return _Derived({}, np.array([value], dtype=float), Notation.of_data(value))
         constant = np.atleast_1d(floats(value, f"expected numbers or an expression, got {type(value).__name__}"))
         if constant.ndim != 1 or not np.isfinite(constant).all():
             raise DataError("data in an expression must be a finite number or a one-dimensional array of them")
@@ -135,7 +137,7 @@ class Expression:
 
     def _scaled(self, factors: Vector, notation: Notation, per: "Scale | None") -> "Expression":
         wide = self if len(factors) == 1 else self.broadcast(len(factors))
-        factors = np.full(wide.size, factors[0]) if len(factors) == 1 else factors
+        factors = factors if len(factors) == wide.size else factors.repeat(wide.size)
         parts = {leaf: coefficients.scale_rows(c, factors) for leaf, c in wide.parts.items()}
         return _Derived(parts, wide.constant * factors, notation, per).labelled(self.labels)
 

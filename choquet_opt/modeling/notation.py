@@ -38,7 +38,7 @@ class Notation(NamedTuple):
     def of_data(cls, data: Matrix) -> "Notation":
         if label := getattr(data, "label", None):
             return cls.words(label)
-        if np.ndim(data) == 0:
+        if isinstance(data, int | float) or np.ndim(data) == 0:
             return cls(f"{data:g}", f"{data:g}", PRODUCT if data < 0 else ATOM)
         return cls.words(f"data[{'×'.join(map(str, np.shape(data)))}]")
 

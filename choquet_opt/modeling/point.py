@@ -1,6 +1,6 @@
 """A candidate solution in the user's terms, on which expressions can be evaluated."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from choquet_opt.core.arrays import Terms, Vector
@@ -28,7 +28,7 @@ class Point:
         return 1.0 if per is None or self.unit_scale else float(self.values[per.leaf][0])
 
     def at_unit_scale(self) -> "Point":
-        return self if self.unit_scale else replace(self, unit_scale=True)
+        return self if self.unit_scale else Point(self.values, self.functions, self.terms, self.limits, True)
 
     def leaf(self, leaf: Any) -> Vector:
         if leaf not in self._cache:

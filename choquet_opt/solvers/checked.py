@@ -69,20 +69,20 @@ def violation(program: Program, x: Vector) -> float:
     excess = np.maximum(program.row_lower - activity, activity - program.row_upper)
     if not np.isfinite(activity).all():
         return math.inf
-    if excess.max(initial=0.0) <= 0:
+    if not len(broken := (excess > 0).nonzero()[0]):
         return 0.0
     absolute, sizes, rest = unsigned(program.quick_rows), np.abs(x), activity
     if program.integer.any():  # whole numbers are exact, so a big-M forgives only its rounding error
         sizes[program.integer] *= 1e-9
         rest = activity - program.quick_rows @ (x * program.integer)
-    size = absolute_product(absolute, sizes) + np.abs(rest)
+    excess, size = excess[broken], absolute_product(absolute, sizes, broken) + np.abs(rest[broken])
     if (excess <= _ROUNDING * size).all():
         return 0.0
-    unit = absolute_product(absolute, np.ones(len(x)))
+    unit = absolute_product(absolute, np.ones(len(x)), broken)
     size += np.where(unit > 0, np.minimum(unit, 1.0), 1.0)
     for curve in program.curves:
         if curve.row_weights is not None:
-            size += curve.row_weights @ (1.0 + np.abs(curve.function.value(curve.argument(x))))
+            size += (curve.row_weights @ (1.0 + np.abs(curve.function.value(curve.argument(x)))))[broken]
     return float((excess / size).max())
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from choquet_opt.core.arrays import Matrix
+from choquet_opt.core.arrays import Indices, Matrix
 from choquet_opt.core.certificate import reduced_costs
 from choquet_opt.core.program import Program
 from choquet_opt.core.smooth import Logistic
@@ -77,10 +77,11 @@ def _rises_from_optimum(program: Program, solution: Solution, settings: Settings
     assert solution.duals is not None and solution.slopes is not None
     firm = FIRM * max(curve.weights.max() for curve in program.curves)
     columns = np.flatnonzero(reduced_costs(program, solution.duals, solution.slopes) < firm)
-    held = [program.quick_rows[:, columns][(np.abs(solution.duals) > firm) | (program.row_lower == program.row_upper)]]
+    tight = (np.abs(solution.duals) > firm) | (program.row_lower == program.row_upper)
+    held = _square(program.quick_rows, tight, columns)
     gain = np.zeros(len(program.cost))
     for curve, slopes in zip(program.curves, solution.slopes, strict=True):
-        held.append(curve.matrix[:, columns][-slopes > firm])
+        held += _square(curve.matrix, -slopes > firm, columns)
         gain += (1.0 * (curve.weights > 0) * (-slopes <= firm)) @ curve.matrix
     open_ways = _null_space(held)
     cost = -gain[columns] @ open_ways
@@ -94,8 +95,19 @@ def _rises_from_optimum(program: Program, solution: Solution, settings: Settings
     return best is not None and bool(cost @ best < -100 * NOISE)
 
 
-def _null_space(blocks: list[Matrix]) -> Matrix:
-    """An orthonormal basis of the directions that move no row of any block."""
-    squares = (block.T @ block for block in blocks)
-    sizes, directions = np.linalg.eigh(sum(s.toarray() if sparse.issparse(s) else s for s in squares))
-    return directions[:, sizes <= 1e-13 * sizes.max(initial=0.0)]
+def _square(matrix: Matrix, rows: np.ndarray, columns: Indices) -> Matrix:
+    """BᵀB for the block B on these columns and the rows marked."""
+    is_small = sparse.issparse(matrix) and matrix.shape[0] * matrix.shape[1] ** 2 < 2e7
+    block = (matrix.toarray() if is_small else matrix)[:, columns][rows]
+    square = block.T @ block
+    return square.toarray() if sparse.issparse(square) else square
+
+
+def _null_space(square: Matrix) -> Matrix:
+    """An orthonormal basis of the directions that a semidefinite matrix maps to zero."""
+    try:
+        np.linalg.cholesky(square - 1e-12 * square.trace() * np.eye(len(square)))
+        return square[:, :0]  # the usual case, at a tenth of the cost
+    except np.linalg.LinAlgError:
+        sizes, directions = np.linalg.eigh(square)
+        return directions[:, sizes <= 1e-13 * sizes.max(initial=0.0)]

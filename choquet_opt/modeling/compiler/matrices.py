@@ -62,11 +62,12 @@ def column_matrix(height: int, width: int, blocks: Sequence[Block], first_term: 
 
 def spliced(left: Matrix, keep: np.ndarray, right: Matrix) -> Matrix:
     """The kept columns of `left`, then `right`."""
-    if not (sparse.issparse(left) and left.format == "csc"):
-        left = left if keep.all() else left[:, np.flatnonzero(keep)]
-        return sparse.hstack([left, right], format=left.format) if sparse.issparse(left) else np.hstack([left, right])
-    edges = left.indptr[np.flatnonzero(np.diff(keep, prepend=False, append=False))]
-    runs = [slice(*run) for run in edges.reshape(-1, 2).tolist()]
+    edges = np.flatnonzero(np.diff(keep, prepend=False, append=False)).reshape(-1, 2)
+    if isinstance(left, np.ndarray):
+        return np.concatenate([*(left.T[first:last] for first, last in edges.tolist()), right.T]).T
+    if left.format != "csc":
+        return sparse.hstack([left if keep.all() else left[:, np.flatnonzero(keep)], right], format=left.format)
+    runs = [slice(*run) for run in left.indptr[edges].tolist()]
     starts = np.cumsum(np.concatenate([[0], np.diff(left.indptr)[keep], np.diff(right.indptr)]))
     index = sparse.get_index_dtype(maxval=starts[-1])
     entries = np.concatenate([*(left.data[run] for run in runs), right.data])
