@@ -18,7 +18,7 @@ from choquet_opt.solvers.newton.directions import Directions
 from choquet_opt.solvers.newton.gram import canonical
 from choquet_opt.solvers.newton.iterate import Iterate
 from choquet_opt.solvers.newton.perfect_fit import perfect_fit
-from choquet_opt.solvers.newton.systems import NormalSystem, System, cheapest_system
+from choquet_opt.solvers.newton.systems import Kept, NormalSystem, System, cheapest_system
 
 MOST_STEPS = 300
 PATIENCE, WARM_PATIENCE = 25, 4
@@ -28,6 +28,8 @@ ROUGH_STEPS = 12
 """Early steps that may use a single-precision factor, with rows soft enough for it."""
 FRAME_ENTRIES = 100_000
 """A larger program keeps no frame: it would hold much memory, and save little beside the steps."""
+STALE = 0.02
+"""The change in the curvatures, as a share of their sum, up to which a costly Hessian is kept while the steps gain."""
 FEASIBILITY = 1e-9
 AIM = 0.03
 """The share of the tolerance at which to stop."""
@@ -56,8 +58,9 @@ class InteriorPoint:
         guess: tuple[Vector, Vector] | None,
         bold: bool,
         system_for: Callable[[list[Matrix], Matrix], System] = cheapest_system,
-        frame: Frame | None = None,
+        memory: Frame | Kept | None = None,
     ) -> None:
+        frame = memory if isinstance(memory, Frame) else None
         self.program, self.curves, self.settings = program, curves, settings
         self.bold, self.system_for = bold, system_for
         self.rows = frame.rows if frame else Constraints(program, curves)
@@ -66,6 +69,8 @@ class InteriorPoint:
         jacobian = canonical(point.jacobian) if self.rows.bends else point.jacobian
         self.system = copy.copy(frame.system) if frame else system_for(curves.matrices, jacobian)
         self.frame = frame
+        if isinstance(memory, Kept) and isinstance(self.system, NormalSystem):
+            self.system.kept = memory
         is_light = self.rows.matrix.size + curves.entries <= FRAME_ENTRIES
         if not frame and is_light and isinstance(self.system, NormalSystem) and not self.rows.bends:
             self.frame = Frame(self.rows, copy.copy(self.system))
@@ -93,6 +98,7 @@ class InteriorPoint:
             error, doubt = self._measure()
             if error <= 1.0:
                 return self._solution(Status.OPTIMAL, point.x, point.y, step, "", self.curves.split(point.slopes))
+            drift = STALE if self.bold and error < 0.5 * least_error else 0.0
             if error < least_error:
                 least_error, closest = error, (point.x, point.y)
             if error < 0.8 * marks[0] or (error > 2.0 and doubt < 0.8 * marks[1]):
@@ -109,7 +115,7 @@ class InteriorPoint:
             try:
                 self.settings.deadline.check()
                 self.system.rough &= step < self.rough_steps and point.gap > 1e-4 * abs(point.objective)
-                self._step()
+                self._step(drift)
             except TimeoutError as limit:
                 return self._solution(Status.LIMIT, incumbent, point.y, step, str(limit))
             except FloatingPointError as failure:
@@ -129,7 +135,8 @@ class InteriorPoint:
     ) -> Solution:
         if x is not None:
             x = np.minimum(np.maximum(x, self.program.lower), self.program.upper)
-        return Solution(status, x, self.rows.duals(y), slopes, iterations=steps, message=message, memory=self.frame)
+        memory = self.frame or self.system.kept
+        return Solution(status, x, self.rows.duals(y), slopes, iterations=steps, message=message, memory=memory)
 
     def _measure(self) -> tuple[float, float]:
         """How many times too large the worst of gap, infeasibility and reduced costs is; and the gap itself."""
@@ -196,13 +203,15 @@ class InteriorPoint:
         far_slope = linear + float((point.weights * curves.slope(point.z + 1e6 * size * dz)) @ dz)
         return far_slope < -1e-6 * point.force
 
-    def _step(self) -> None:
+    def _step(self, drift: float) -> None:
         point, curves, count = self.point, self.curves, self.count
         curvatures = point.weights * curves.curvature(point.z)
         if self.damping:
             # At full strength this is iteratively reweighted least squares, which crosses the flat parts of a loss.
             slopes, distance = np.abs(point.slopes), np.abs(point.z)
             curvatures += self.damping * (slopes + 1e-3 * slopes.mean()) / (distance + 0.1 * distance.mean() + 1e-300)
+        if (kept := self.system.kept) and np.abs(curvatures - kept.curvatures).sum() <= drift * curvatures.sum():
+            curvatures = kept.curvatures
         room = (1e-5 if self.system.rough else self.softness) * (point.spread + 1e-2 * point.reach)
         weights = np.abs(point.y)
         if count < len(weights):

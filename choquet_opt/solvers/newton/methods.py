@@ -13,7 +13,7 @@ from choquet_opt.solvers.newton.curves import Curves
 from choquet_opt.solvers.newton.dual_active_set import DualActiveSet
 from choquet_opt.solvers.newton.dual_simplex import DualSimplex
 from choquet_opt.solvers.newton.interior import InteriorPoint
-from choquet_opt.solvers.newton.start import carried_frame, carried_hessian, carried_point
+from choquet_opt.solvers.newton.start import carried_hessian, carried_memory, carried_point
 
 FEW_ROWS = 60
 FEW_COLUMNS = 260
@@ -35,7 +35,7 @@ def attempts(program: Program, settings: Settings, start: Start | None) -> Itera
             yield DualSimplex(program, curves, settings, x).run()
         elif program.curves and all(isinstance(curve.function, Square) for curve in program.curves):
             yield DualActiveSet(program, curves, settings, x).run()
-    method = InteriorPoint(program, curves, settings, guess, bold=True, frame=carried_frame(program, start))
+    method = InteriorPoint(program, curves, settings, guess, bold=True, memory=carried_memory(program, start))
     yield method.run()
     was_warm = method.point.is_warm
     del method  # frees its matrices

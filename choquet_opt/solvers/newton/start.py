@@ -7,6 +7,7 @@ from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Start
 from choquet_opt.solvers.newton.hessian import Hessian
 from choquet_opt.solvers.newton.interior import Frame
+from choquet_opt.solvers.newton.systems import Kept
 from choquet_opt.solvers.starts import carry
 
 
@@ -32,12 +33,12 @@ def carried_hessian(program: Program, start: Start | None) -> Hessian | None:
     return hessian.relabelled(places)
 
 
-def carried_frame(program: Program, start: Start | None) -> Frame | None:
-    """The earlier frame, if only costs and weights have changed."""
-    if start is None or not isinstance(frame := start.solution.memory, Frame):
+def carried_memory(program: Program, start: Start | None) -> Frame | Kept | None:
+    """The earlier Hessian if the curves are the same, or the frame if only costs and weights have changed."""
+    if start is None or not isinstance(memory := start.solution.memory, Frame | Kept):
         return None
     old = start.program
-    if old.rows is not program.rows or len(old.curves) != len(program.curves):
+    if len(old.curves) != len(program.curves):
         return None
     for before, curve in zip(old.curves, program.curves, strict=True):
         if before.matrix is not curve.matrix or before.function != curve.function or curve.row_weights is not None:
@@ -45,7 +46,8 @@ def carried_frame(program: Program, start: Start | None) -> Frame | None:
         if not np.array_equal(before.offset, curve.offset):
             return None
     limits = ("lower", "upper", "row_lower", "row_upper")
-    return frame if all(np.array_equal(getattr(old, name), getattr(program, name)) for name in limits) else None
+    same = old.rows is program.rows and all(np.array_equal(getattr(old, n), getattr(program, n)) for n in limits)
+    return memory if same or isinstance(memory, Kept) else None
 
 
 def _heights(program: Program) -> list[int]:

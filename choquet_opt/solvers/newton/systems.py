@@ -5,7 +5,7 @@ With curve matrices M, their curvatures D, constraint rows J and row weights Θ,
     (Mᵀ D M + diag(ridge)) dx − Jᵀ dy = gradient_side,        J dx + dy / Θ = row_side.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,14 @@ FEWEST_SLACKS = 40
 FEWEST_LOCALS = 250
 LOCAL = 6
 """The most entries of a local column, and the most local columns in an ordinary row."""
+FEWEST_FLOPS_KEPT, MOST_COLUMNS_KEPT = 2e7, 1000
+
+
+class Kept(NamedTuple):
+    """Mᵀ D M at these curvatures. It is never changed in place, so solves may share it."""
+
+    curvatures: Vector
+    matrix: Matrix
 
 
 class System(Protocol):
@@ -28,6 +36,8 @@ class System(Protocol):
     """The dense arithmetic in one factorisation."""
     rough: bool = False
     """It factors in single precision, until that fails or the caller clears this."""
+    kept: Kept | None = None
+    """A factorisation at these very curvatures need not pass over the curves."""
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None: ...
 
@@ -61,25 +71,31 @@ class NormalSystem(System):
         check_order(rows.shape[1], copies=2)
         self._rows, self._transpose = rows, rows.T
         thin = isinstance(rows, np.ndarray) and rows.size > 5000 and 20 * np.count_nonzero(rows) < rows.size
-        self._gram = Gram(
-            [*curves, sparse.csr_array(rows) if thin else rows],
-            rows.shape[1],
-            sum(matrix.shape[0] for matrix in curves),
-        )
-        self._shift = 1e-15
-        self.flops = self._gram.flops + rows.shape[1] ** 3 / 3
-        self.rough = rows.shape[1] > 200 and self.flops > 2 * self._gram.flops
+        rows, width, curved = sparse.csr_array(rows) if thin else rows, rows.shape[1], sum(m.shape[0] for m in curves)
+        apart = width <= MOST_COLUMNS_KEPT and width * sum(matrix.size for matrix in curves) > FEWEST_FLOPS_KEPT
+        self._curves = Gram(curves, width, curved) if apart else None
+        self._gram = Gram([rows], width) if apart else Gram([*curves, rows], width, curved)
+        self._shift, products = 1e-15, self._gram.flops + (self._curves.flops if self._curves else 0)
+        self.flops = products + width**3 / 3
+        self.rough = width > 200 and self.flops > 2 * products
 
     def factor(self, curvatures: Vector, weights: Vector, ridge: Vector, deadline: Deadline) -> None:
         self._weights = weights
         self._factor = None  # frees its memory for the next one
-        both = np.concatenate((curvatures, weights))
+        if self._curves and (self.kept is None or self.kept.curvatures is not curvatures):
+            self.kept = Kept(curvatures, self._curves(curvatures, deadline))
+
+        def assemble() -> Matrix:
+            if self.kept is None:
+                return self._gram(np.concatenate((curvatures, weights)), deadline)
+            return np.add(matrix := self._gram(weights, deadline), self.kept.matrix, out=matrix)
+
         if self.rough:
-            self._factor = rough_cholesky(self._gram(both, deadline), ridge, deadline)
+            self._factor = rough_cholesky(assemble(), ridge, deadline)
             self.rough = self._factor is not None
         if not self.rough:
             shift = max(1e-15, 0.3 * self._shift)
-            self._factor, self._shift = cholesky(lambda: self._gram(both, deadline), ridge, shift, deadline)
+            self._factor, self._shift = cholesky(assemble, ridge, shift, deadline)
 
     def solve(self, gradient_side: Vector, row_side: Vector) -> tuple[Vector, Vector, Vector]:
         dx = cholesky_solve(self._factor, gradient_side + self._transpose @ (self._weights * row_side))

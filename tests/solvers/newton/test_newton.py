@@ -275,3 +275,17 @@ def test_the_set_up_is_shared_only_while_the_matrices_and_limits_stay():
 
     assert proved(dearer, Start(program, first)).memory is first.memory is not None
     assert proved(capped, Start(program, first)).memory is not first.memory
+
+
+def test_a_costly_hessian_serves_the_next_solve_only_if_that_is_near():
+    rng = np.random.default_rng(0)
+    matrix, rows = rng.normal(size=(3000, 90)) + 0.02, rng.normal(size=(200, 90))
+    curves = (Curve(Logistic(), matrix, np.zeros(3000), np.ones(3000)),)
+    first, near, far = (Program.of(np.full(90, c), rows, row_upper=5.0, curves=curves) for c in (1.0, 0.9, 100.0))
+    start = Start(first, Newton().solve(first, Settings()))
+
+    for program in (near, far):
+        warm = Newton().solve(program, Settings(), start)
+
+        assert (warm.memory is start.solution.memory) == (program is near)
+        assert relative_gap(program.objective(warm.x), dual_bound(program, warm.x, warm.duals, warm.slopes)) <= 1e-6
