@@ -71,46 +71,47 @@ class Loop(Generic[M]):
         self.master_settings = replace(settings, tol=master_tol, priced=True) if pricers else settings
         self.bound = -math.inf
         self.history: list[Round] = []
-        self.answers: list[tuple[M, Solution]] = []
+        self.answers: list[tuple[M, InUnit, Solution]] = []
         self.claimed = Status.LIMIT
         self.iterations = 0
         self.seconds_to_grow = 0.0
         self.stopped = False
 
     def run(self, start: Start | None = None) -> Outcome[M]:
-        program = self.master.program
-        if start is not None and np.array_equal(start.program.column_ids, program.column_ids):
-            # A stopped solver may return nothing, or worse than it was given.
-            self.answers = [(self.master, Solution(Status.LIMIT, start.solution.x))]
         return self._finish(*self._rounds(start))
 
     def _rounds(self, start: Start | None) -> Ending:
+        in_unit = InUnit(self.master.program)
+        if start is not None and np.array_equal(start.program.column_ids, self.master.program.column_ids):
+            # A stopped solver may return nothing, or worse than it was given.
+            self.answers = [(self.master, in_unit, Solution(Status.LIMIT, start.solution.x))]
         while True:
             master, clock = self.master, self.settings.deadline.elapsed
             gap = self.columns.accuracy.rough_gap if self.columns else 0.0
-            solution = InUnit(master.program).solve(self.solver, replace(self.master_settings, rough_gap=gap), start)
+            solution = in_unit.solve(self.solver, replace(self.master_settings, rough_gap=gap), start)
             self.claimed = solution.status
             self.iterations += solution.iterations
             record = self._open("optimality", clock)
             if solution.status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.FAILED) or solution.x is None:
                 ending, start = self._investigate(solution, record), None
             else:
-                self._keep(solution)
+                self._keep(in_unit, solution)
                 start = Start(master.program, solution)
-                ending = self._extend(solution, record)
+                ending = self._extend(in_unit, solution, record)
             if ending is None and (self.stopped or self.settings.deadline.expired):
                 ending = self._limit()
             if ending is not None:
                 return ending
+            in_unit = InUnit(self.master.program)
 
-    def _keep(self, solution: Solution) -> None:
+    def _keep(self, in_unit: InUnit, solution: Solution) -> None:
         """The answer before stands in if this one fails its check. A large master leaves room for only one."""
         if _entries(self.master.program) < LARGE_MASTER:
-            self.answers = [*self.answers[-1:], (self.master, solution)]
+            self.answers = [*self.answers[-1:], (self.master, in_unit, solution)]
         elif solution.status != Status.LIMIT or not self.answers:
-            self.answers = [(self.master, solution)]
+            self.answers = [(self.master, in_unit, solution)]
 
-    def _extend(self, solution: Solution, record: Round) -> Ending | None:
+    def _extend(self, in_unit: InUnit, solution: Solution, record: Round) -> Ending | None:
         """Grow the master by what `solution` violates or leaves unused, or say how the loop ends."""
         master, x = self.master, solution.x
         assert x is not None
@@ -124,7 +125,7 @@ class Loop(Generic[M]):
         has_duals = solution.duals is not None
         if self.columns is None:
             if record.rows_added and program.integer.any():
-                self.bound = max(self.bound, InUnit(program).checked(self.solver, self.settings, solution).bound)
+                self.bound = max(self.bound, in_unit.checked(self.solver, self.settings, solution).bound)
             elif record.rows_added and has_duals:
                 duals = Duals.of(program, solution)
                 self.bound = max(self.bound, dual_bound(program, x, duals.rows, duals.slopes))
@@ -253,10 +254,9 @@ class Loop(Generic[M]):
         if status in (Status.INFEASIBLE, Status.UNBOUNDED):
             bound = math.inf if status == Status.INFEASIBLE else -math.inf
             self.answers = []
-        value = math.inf
-        remark = self.answers[-1][1].message if self.answers and self.claimed == Status.OPTIMAL else ""
-        for candidate, answer in reversed(self.answers):
-            solution = InUnit(candidate.program).checked(self.solver, self.master_settings, answer)
+        remark = self.answers[-1][2].message if self.answers and self.claimed == Status.OPTIMAL else ""
+        for candidate, in_unit, answer in reversed(self.answers):
+            solution = in_unit.checked(self.solver, self.master_settings, answer)
             if self.columns is None:
                 bound = max(bound, solution.bound)
             if solution.status == Status.LIMIT and status == Status.CONVERGED:  # the check itself ran out of time
@@ -265,8 +265,8 @@ class Loop(Generic[M]):
                 if status == Status.CONVERGED:
                     status, message = Status.FAILED, solution.message
                 continue
-            if (objective := candidate.program.objective(solution.x)) < value:
-                master, best, value = candidate, solution, objective
+            if best.x is None or candidate.program.objective(solution.x) < master.program.objective(best.x):
+                master, best = candidate, solution
             if answer.status != Status.LIMIT:
                 message = message or solution.message
                 break

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Curve, Program
@@ -12,6 +11,7 @@ from choquet_opt.core.solver import Settings, Solution, Solver, Start
 from choquet_opt.generation.auxiliary import Violation, least_violation
 from choquet_opt.solvers.checked import checked
 from choquet_opt.solvers.integers import relaxed
+from choquet_opt.solvers.scaling import Scaling
 from choquet_opt.solvers.slacks import Slacks
 from choquet_opt.solvers.trivial import curved_rows
 
@@ -28,97 +28,56 @@ class InUnit:
     """
 
     def __init__(self, program: Program) -> None:
-        self.program = self.inner = program
-        self.unit = self.objective_unit = 1.0
-        self.is_plain = True
+        self.program, self.unit = program, 1.0
+        self.scaling: Scaling | None = None
         if any(type(curve.function) not in _QUADRATIC for curve in program.curves):
             return
+        objective = 1.0
         if (size := _wild_size(program)) is not None:
             # The objective of an integer program counts terms. Any other follows the unit, unless its costs make up.
-            cost = min(np.abs(program.cost[program.cost != 0]), default=1.0)
+            self.unit, cost = _rounded(size), min(np.abs(program.cost[program.cost != 0]), default=1.0)
             objective = 1.0 if program.integer.any() else np.clip(size * cost, min(size, 1.0), max(size, 1.0))
-            self.unit, self.objective_unit = _rounded(size), _rounded(objective)
         arguments = [_argument_unit(curve, self.unit) for curve in program.curves]
-        if self.unit == 1 and all(unit == 1 for unit in arguments):
-            return
-        # A good fit leaves little of a huge loss, so only a tiny one sets the unit.
-        losses = (c.weights.max(initial=0.0) * unit**2 for c, unit in zip(program.curves, arguments, strict=True))
-        if loss := max(losses, default=0.0):
-            self.objective_unit = _rounded(min(loss, 1.0))
-        self.is_plain = False
-        self.inner = self._program(program)
+        if {self.unit, *arguments} != {1}:
+            # A good fit leaves little of a huge loss, so only a tiny one sets the unit.
+            losses = (c.weights.max(initial=0.0) * unit**2 for c, unit in zip(program.curves, arguments, strict=True))
+            self.scaling = _scaling(program, self.unit, _rounded(min(max(losses, default=0.0), 1.0) or objective))
 
     def solve(self, solver: Solver, settings: Settings, start: Start | None) -> Solution:
-        if start is not None and not self.is_plain:
-            start = Start(self._program(start.program), self._converted(start.solution, start.program, 1))
-        return self._converted(solver.solve(self.inner, settings, start), self.program, -1)
+        if (scaling := self.scaling) is None:
+            return solver.solve(self.program, settings, start)
+        if start is not None:
+            earlier = _scaling(start.program, self.unit, scaling.objective)
+            start = Start(earlier.apply(start.program), earlier.inverse().undo(start.solution))
+        return scaling.undo(solver.solve(scaling.apply(self.program), settings, start))
 
     def checked(self, solver: Solver, settings: Settings, solution: Solution) -> Solution:
-        solution = checked(solver, self.inner, settings, self._converted(solution, self.program, 1))
-        return self._converted(solution, self.program, -1)
+        if (scaling := self.scaling) is None:
+            return checked(solver, self.program, settings, solution)
+        return scaling.undo(checked(solver, scaling.apply(self.program), settings, scaling.inverse().undo(solution)))
 
     def least_violation(self, settings: Settings, *, fractional: bool = False) -> Violation:
         """Its total stays in the unit. With `fractional`, it is that of the continuous relaxation."""
-        least = least_violation(relaxed(self.inner) if fractional else self.inner, settings)
-        if self.is_plain:
-            return least
-        rows, columns, arguments = self._units(self.program)
+        program = relaxed(self.program) if fractional else self.program
+        if (scaling := self.scaling) is None:
+            return least_violation(program, settings)
+        least = least_violation(scaling.apply(program), settings)
         duals = least.duals and replace(
             least.duals,
-            rows=least.duals.rows * self.unit / rows,
-            slopes=tuple(s * self.unit / unit for s, unit in zip(least.duals.slopes, arguments, strict=True)),
+            rows=least.duals.rows * self.unit / scaling.rows,
+            slopes=tuple(s * self.unit / unit for s, unit in zip(least.duals.slopes, scaling.arguments, strict=True)),
         )
-        return least._replace(x=None if least.x is None else least.x * columns, duals=duals)
+        return least._replace(x=None if least.x is None else least.x * scaling.columns, duals=duals)
 
-    def _units(self, program: Program) -> tuple[Vector, Vector, Vector]:
-        """The unit of each row, of each column, and of each curve's argument."""
-        arguments = np.array([_argument_unit(curve, self.unit) for curve in program.curves])
-        squares = np.zeros(len(program.row_ids))
-        for curve, unit in zip(program.curves, arguments, strict=True):
-            if curve.row_weights is not None:
-                squares = np.maximum(squares, unit**2 * (np.diff(curve.row_weights.indptr) > 0))
-        rows = np.where(squares > 0, squares, np.where(_mixed_rows(program), self.unit, 1.0))
-        return rows, np.where(program.integer, 1.0, self.unit), arguments
 
-    def _program(self, program: Program) -> Program:
-        (rows, columns, arguments), objective, matrix = self._units(program), self.objective_unit, program.rows
-        entries = matrix.data / rows[matrix.indices] * np.repeat(columns, np.diff(matrix.indptr))
-        curves = (
-            Curve(
-                Huber(curve.function.delta / unit) if isinstance(curve.function, Huber) else curve.function,
-                curve.matrix if (columns == unit).all() else curve.matrix @ sparse.diags_array(columns / unit),
-                curve.offset / unit,
-                curve.weights * (unit**2 / objective),
-                None if curve.row_weights is None else sparse.csr_array(curve.row_weights * (unit**2 / rows)[:, None]),
-            )
-            for curve, unit in zip(program.curves, arguments, strict=True)
-        )
-        return replace(
-            program,
-            cost=program.cost * columns / objective,
-            constant=program.constant / objective,
-            rows=sparse.csc_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape),
-            row_lower=program.row_lower / rows,
-            row_upper=program.row_upper / rows,
-            lower=program.lower / columns,
-            upper=program.upper / columns,
-            curves=tuple(curves),
-            lineage=object(),
-        )
-
-    def _converted(self, solution: Solution, program: Program, power: int) -> Solution:
-        """Into the units with the power 1, and back with −1."""
-        if self.is_plain:
-            return solution
-        (rows, columns, arguments), objective = (u**power for u in self._units(program)), self.objective_unit**power
-        return replace(
-            solution,
-            x=None if solution.x is None else solution.x / columns,
-            duals=None if solution.duals is None else solution.duals * rows / objective,
-            slopes=solution.slopes
-            and tuple(s * u / objective for s, u in zip(solution.slopes, arguments, strict=True)),
-            bound=solution.bound / objective,
-        )
+def _scaling(program: Program, unit: float, objective: float) -> Scaling:
+    arguments = tuple(_argument_unit(curve, unit) for curve in program.curves)
+    squares = np.zeros(len(program.row_ids))
+    for curve, own in zip(program.curves, arguments, strict=True):
+        if curve.row_weights is not None:
+            squares = np.maximum(squares, own**2 * (np.diff(curve.row_weights.indptr) > 0))
+    rows = np.where(squares > 0, squares, np.where(_mixed_rows(program), unit, 1.0))
+    return Scaling(rows, np.where(program.integer, 1.0, unit), objective, arguments)
 
 
 def _rounded(size: float) -> float:

@@ -1,22 +1,20 @@
 """Mehrotra's predictor-corrector steps on a dense wide program. Each is one product of rows² × columns."""
 
-from functools import reduce
-from operator import iadd
-
 import numpy as np
 from scipy.linalg import lapack
 
 from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.highs.basis import BASIC, LOWER, UPPER, Basis
 from choquet_opt.solvers.highs.dual_form import WideProgram
 from choquet_opt.solvers.highs.working_set import Vertex
+from choquet_opt.solvers.newton.gram import Gram
 
 _COLD = 10
 _WORTH_SHEDDING = 10_000
 _CORRECTIONS = 3
 _LEAST_LEVERAGE = 0.15
-_BLOCK_ENTRIES = 2**22
 _SIDES = np.array([[1.0], [-1.0]])
 
 
@@ -77,9 +75,9 @@ class InteriorPoint:
         """A predictor and a corrector, or a step towards the centre. False, and no move, if rounding has taken over."""
         products, ratios = self.room * self.duals, self.duals / self.room
         ease = self.movable / (ratios.sum(axis=0) + 1e-14)
-        normal = _weighted_gram(self.rows, ease[: self.width])
+        normal = Gram([self.rows.T], len(self.rows))(ease[: self.width], Deadline())
         normal.flat[:: len(normal) + 1] = normal.diagonal() * (1 + 1e-14) + ease[self.width :] + 1e-100
-        factor, failure = lapack.dpotrf(normal.T, lower=True, overwrite_a=True)
+        factor, failure = lapack.dpotrf(normal, lower=True, overwrite_a=True)
         if failure:
             return False
         self._factor, self._row_ease = factor, ease[self.width :]
@@ -194,13 +192,6 @@ class InteriorPoint:
 
 def _median(values: Matrix) -> float:
     return float(np.sort(values, axis=None)[values.size // 2])
-
-
-def _weighted_gram(rows: Matrix, weights: Vector) -> Matrix:
-    """rows · diag(weights) · rowsᵀ, a block of columns at a time, as a scaled copy would double the memory."""
-    step, roots = max(1, _BLOCK_ENTRIES // max(1, len(rows))), np.sqrt(weights)
-    blocks = (rows[:, first : first + step] * roots[first : first + step] for first in range(0, len(roots) or 1, step))
-    return reduce(iadd, (block @ block.T for block in blocks))
 
 
 def _reach(positive: Matrix, change: Matrix) -> float:

@@ -1,62 +1,33 @@
-"""Rescaling of a linear program whose entries are too large or too small for absolute tolerances."""
-
-from dataclasses import dataclass, replace
+"""The units in which HiGHS is given a linear program whose entries are very large or very small."""
 
 import numpy as np
 from scipy import sparse
 
 from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.program import Program
-from choquet_opt.core.solver import Solution
+from choquet_opt.solvers.scaling import Scaling
 
 TAME = 10
 """A row or column whose largest entry is within 2^±TAME is left alone."""
 _BLOCK = 1 << 14
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """Powers of two, so that nothing is rounded: x = columns · scaled x, and duals = rows · scaled duals."""
-
-    rows: Vector
-    columns: Vector
-
-    @classmethod
-    def of(cls, program: Program) -> "Scaling":
-        """Centre the wild columns, then the rows that are still wild. Integer columns keep their unit."""
-        matrix = program.rows
-        height, width = matrix.shape
-        if _is_tame(matrix):
-            return cls(np.ones(height), np.ones(width))
-        sizes = np.abs(matrix.data)
-        stored = sizes > 0
-        logs = np.log2(sizes[stored])
-        column_of = np.repeat(np.arange(width), np.diff(matrix.indptr))[stored]
-        column_shift = np.where(program.integer, 0.0, _centres(logs, column_of, width))
-        # A big-M row must keep its unit, or the tolerance on it would grow with M.
-        continuous = ~program.integer[column_of]
-        logs -= column_shift[column_of]
-        row_shift = _centres(logs[continuous], matrix.indices[stored][continuous], height)
-        return cls(2.0**-row_shift, 2.0**-column_shift)
-
-    def apply(self, program: Program) -> Program:
-        if (self.rows == 1).all() and (self.columns == 1).all():
-            return program
-        matrix = program.rows
-        data = matrix.data * self.rows[matrix.indices] * np.repeat(self.columns, np.diff(matrix.indptr))
-        return replace(
-            program,
-            cost=program.cost * self.columns,
-            rows=sparse.csc_array((data, matrix.indices, matrix.indptr), shape=matrix.shape),
-            row_lower=program.row_lower * self.rows,
-            row_upper=program.row_upper * self.rows,
-            lower=program.lower / self.columns,
-            upper=program.upper / self.columns,
-        )
-
-    def undo(self, solution: Solution) -> Solution:
-        x = None if solution.x is None else solution.x * self.columns
-        return replace(solution, x=x, duals=None if solution.duals is None else solution.duals * self.rows)
+def taming(program: Program) -> Scaling:
+    """Centre the wild columns, then the rows that are still wild. Integer columns keep their unit."""
+    matrix = program.rows
+    height, width = matrix.shape
+    if _is_tame(matrix):
+        return Scaling(np.ones(height), np.ones(width))
+    sizes = np.abs(matrix.data)
+    stored = sizes > 0
+    logs = np.log2(sizes[stored])
+    column_of = np.repeat(np.arange(width), np.diff(matrix.indptr))[stored]
+    column_shift = np.where(program.integer, 0.0, _centres(logs, column_of, width))
+    # A big-M row must keep its unit, or the tolerance on it would grow with M.
+    continuous = ~program.integer[column_of]
+    logs -= column_shift[column_of]
+    row_shift = _centres(logs[continuous], matrix.indices[stored][continuous], height)
+    return Scaling(2.0**row_shift, 2.0**-column_shift)
 
 
 def _is_tame(matrix: sparse.csc_array) -> bool:

@@ -19,7 +19,7 @@ from choquet_opt.solvers.highs.basis import Basis
 from choquet_opt.solvers.highs.dual_form import DualForm, WideProgram, suits_dual_form
 from choquet_opt.solvers.highs.dual_solve import DualSolve
 from choquet_opt.solvers.highs.hint import Hint
-from choquet_opt.solvers.highs.scaling import Scaling
+from choquet_opt.solvers.highs.scaling import taming
 from choquet_opt.solvers.interrupts import call_in_child, grace
 from choquet_opt.solvers.trivial import OUT_OF_TIME, settled_by_bounds
 
@@ -57,7 +57,7 @@ class Highs:
             return solution
         if program.integer.any() and (big_m := BigM(program)).leverage > _FATAL_LEVERAGE and big_m.entries.nnz:
             return replace(self.solve(big_m.shrunk(), settings, start), bound=-math.inf)
-        scaling = Scaling.of(program)
+        scaling = taming(program)
         method = self._integer if program.integer.any() else self._linear
         return scaling.undo(method(scaling.apply(program), settings, Hint.of(start, program, scaling)))
 

@@ -12,7 +12,7 @@ from choquet_opt.core.solver import Settings
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.highs.basis import BASIC, LOWER, Basis
 from choquet_opt.solvers.highs.dual_form import DualForm, WideProgram
-from choquet_opt.solvers.highs.scaling import Scaling
+from choquet_opt.solvers.highs.scaling import taming
 from choquet_opt.solvers.highs.session import Session
 from choquet_opt.solvers.highs.working_set import Vertex, solve_by_working_set
 from choquet_opt.solvers.integers import with_columns
@@ -44,7 +44,7 @@ class DualRestriction(Restriction):
         owner[structure.plus] = owner[structure.minus] = terms
         owner = owner[self.columns]
         program = with_columns(structure.continuous, self.columns)
-        self.scaling = Scaling.of(program)
+        self.scaling = taming(program)
         self.program = program = self.scaling.apply(program)
         # The caps would cost a column for each term in the pool, so each fit brings its own.
         lower = np.where((owner >= 0) & (program.lower < 0), -np.inf, program.lower)
@@ -102,7 +102,7 @@ class DualRestriction(Restriction):
         if abs(value - self.constant + wide.cost @ vertex.y) > 1e-6 * (1 + abs(value)):
             return super().fit(terms)
         reduced = (wide.cost - vertex.prices @ wide.rows)[: self.rows.shape[1]]
-        duals = self.form.duals(vertex.y) * self.scaling.rows
+        duals = self.form.duals(vertex.y) / self.scaling.rows
         return Fit(terms, value, x, duals, (), _Memory(rows, vertex.prices, reduced, vertex.basis))
 
     def _slice(self, rows: Indices) -> WideProgram:
