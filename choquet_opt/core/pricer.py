@@ -72,6 +72,8 @@ class Priced:
     """Terms to add, best first. The loop skips those that are known or do not pay."""
     bound: float = math.inf
     """A proved upper bound on the price of every term outside the master. A heuristic leaves it infinite."""
+    together: bool = False
+    """If any of the terms pays, the loop takes the others too."""
 
 
 @runtime_checkable

@@ -161,7 +161,8 @@ class ColumnSource:
                 # With a proof in reach the gap decides when to stop, so even a small gain is worth a column.
                 least = min(0.01 * problem.tolerance, _PRICE_NOISE) * problem.threshold
                 margin = least if answer.bound < math.inf else problem.tolerance
-                terms = terms[prices > problem.threshold + margin] if filtered else terms
+                pays = prices > problem.threshold + margin
+                terms = terms[pays] if filtered and not (answer.together and pays.any()) else terms
             chosen.append(terms[: problem.max_columns])
         return Offer(problems, chosen, [a.bound for a in answers], best_price if best_price > -math.inf else math.nan)
 
@@ -198,5 +199,5 @@ def _vetted(pricer: Pricer, problem: PricingProblem, answer: Priced) -> Priced:
             raise DataError(
                 f"pricer {pricer.name!r} claims the bound {answer.bound:g}, yet offers a term priced {price:g}"
             )
-        return Priced(terms, max(answer.bound, price))
-    return Priced(terms, answer.bound)
+        return replace(answer, terms=terms, bound=max(answer.bound, price))
+    return replace(answer, terms=terms)

@@ -11,6 +11,9 @@ from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.pricer import Priced, PricingProblem
 
+NEARLY = 3.0
+"""Rays that miss by less than this many times the best gain come along, or each would soon cost a round of its own."""
+
 
 class Pairs:
     """Scores every x_i, min(x_i, x_j) and max(x_i, x_j) in O(n m²) time and O(m²) memory, and so proves its bound."""
@@ -45,8 +48,9 @@ def _best_rays(problem: PricingProblem, family: PairRays, minima: Matrix, deadli
         scores = minima[rows] + np.tril(maxima, rows.start - 1)
         terms = np.argwhere(outside[rows]) + np.array([rows.start, 0])
         new = problem.price(terms, scores[outside[rows]])
-        paying = new > (prices[-1] if len(prices) == count else problem.threshold)
-        best, prices = np.concatenate([best, terms[paying]]), np.concatenate([prices, new[paying]])
+        better = new > (prices[-1] if len(prices) == count else -np.inf)
+        best, prices = np.concatenate([best, terms[better]]), np.concatenate([prices, new[better]])
         order = np.argsort(-prices)[:count]
         best, prices = best[order], prices[order]
-    return Priced(best, float(prices.max(initial=problem.threshold)))
+    bound = float(prices.max(initial=problem.threshold))
+    return Priced(best[prices > problem.threshold - NEARLY * (bound - problem.threshold)], bound, together=True)

@@ -10,7 +10,7 @@ from choquet_opt.capacity import coalitions, representation
 from choquet_opt.capacity.criteria import Criteria
 from choquet_opt.capacity.functionals import ChoquetAt
 from choquet_opt.capacity.upsets import UpSets
-from choquet_opt.pricing import closure
+from choquet_opt.pricing import closure, pairs
 
 
 def recorded(model, pricer, **options):
@@ -97,3 +97,17 @@ def test_pairs_scans_a_wide_family_in_blocks_and_gives_no_bound_once_time_is_up(
     assert problem.price(answer.terms) == pytest.approx(prices[:400])
     assert answer.bound == pytest.approx(prices[0])
     assert (len(late.terms), late.bound) == (0, np.inf)
+
+
+def test_rays_that_nearly_pay_spare_a_path_most_second_rounds(monkeypatch):
+    data, values = co.datasets.planted_capacity(600, 12, seed=0), np.geomspace(3, 0.1, 12)
+
+    def build(alpha):
+        return co.choquistic(data.X, data.y, alpha=alpha)
+
+    ahead = co.path(build, values, pricer="pairs")
+    monkeypatch.setattr(pairs, "NEARLY", 0.0)
+    plain = co.path(build, values, pricer="pairs")
+
+    assert [r.objective for r in ahead] == pytest.approx([build(alpha).solve().objective for alpha in values], rel=1e-6)
+    assert sum(len(r.history) for r in ahead) < sum(len(r.history) for r in plain)
