@@ -25,9 +25,7 @@ Build = Callable[..., Model]
 # For these names the estimator brings its own formulation, which it knows how to tune.
 READY: dict[str, tuple[Any, dict[str, Any]]] = {
     "choquistic": (ChoquisticClassifier, {}),
-    "shrunk_choquistic": (ChoquisticClassifier, {}),
     "choquet_regression": (ChoquetRegressor, {}),
-    "shrunk_choquet_regression": (ChoquetRegressor, {}),
     "sscr": (SignomialClassifier, {"penalty": "l1"}),
     "sc0": (SignomialClassifier, {"penalty": "l0"}),
     "sscr_regression": (SignomialRegressor, {"penalty": "l1"}),

@@ -27,7 +27,7 @@ def open_source(data: str, reading: Reading) -> RawTable:
     if is_bundled(data):
         bundled = datasets.load(data)
         return RawTable.of(bundled.X.assign(**{"target": bundled.target, "class": bundled.y}))
-    if not Path(data).is_file():
+    if not Path(data).exists():
         raise DataError(f"there is no file {data!r}, and the bundled sets are {', '.join(datasets.names())}")
     options: dict[str, Any] = {field.name: getattr(reading, field.name) for field in fields(Reading)}
     options["names"] = None if reading.names is None else items(reading.names)

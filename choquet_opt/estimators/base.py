@@ -1,5 +1,6 @@
 """What all four estimators share: the parameters of solving, `fit`, and their part of `to_dict`."""
 
+import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from choquet_opt.core.errors import DataError
+from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.signomial import ExponentSet
 
 
@@ -31,6 +32,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):
 
         A fit that fails or is interrupted leaves the estimator as it was.
         """
+        _warn_if_reordered(X, {"y": y, "sample_weight": sample_weight, **extras})
         before = dict(self.__dict__)
         try:
             self._fit(X, y, sample_weight, extras)
@@ -61,6 +63,15 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):
         if data["feature_names"] is not None:
             estimator.feature_names_in_ = np.array(data["feature_names"], dtype=object)
         return estimator
+
+
+def _warn_if_reordered(X: Any, per_row: Mapping[str, Any]) -> None:
+    """Rows are matched by position, and users of pandas expect labels to count."""
+    for name, values in per_row.items() if isinstance(X, pd.DataFrame) else ():
+        labels = values.index if isinstance(values, pd.Series | pd.DataFrame) else X.index
+        if not labels.equals(X.index) and labels.is_unique and set(labels) == set(X.index):
+            message = f"{name} has the index of X in another order, but rows are matched by position."
+            warnings.warn(f"{message} To match them by index, pass {name}.loc[X.index].", FitWarning, stacklevel=3)
 
 
 def unsaved(X: Any, y: Any, **parameters: Any) -> Never:

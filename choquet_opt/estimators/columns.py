@@ -158,7 +158,7 @@ def _present(values: pd.Series) -> pd.Series:
 
 def looks_like_identifier(values: pd.Series, is_first: bool = False) -> bool:
     """Whole numbers that hardly repeat, and that count the rows, are named so, or are long and lead the table."""
-    if len(values) < 3 or (values % 1).any() or values.nunique() < 0.9 * len(values):
+    if len(values) < 3 or (values.to_numpy(float) % 1).any() or values.nunique() < 0.9 * len(values):
         return False
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(values.name)).lower())
     counts_rows = int(values.max()) - int(values.min()) < 1.1 * len(values) and values.is_unique

@@ -1,6 +1,7 @@
 """`SignomialRegressor`."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from choquet_opt.core.arrays import Matrix, Vector
-from choquet_opt.core.errors import DataError
+from choquet_opt.core.errors import DataError, FitWarning
 from choquet_opt.estimators import signomial_exponents
 from choquet_opt.estimators.rows import Rows, checked_weights
 from choquet_opt.estimators.signomial_estimator import SignomialEstimator
@@ -65,6 +66,8 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
         values = values[used]
         centre = _median(values, weights[used])
         distances = np.abs(values if relative else values - centre)
+        if not relative:
+            _warn_of_outliers(values, distances * weights[used])
         scale = _median(distances, weights[used] * (distances > 0)) if distances.any() else abs(centre) or 1.0
         offset = centre if self.fit_intercept and self.formulation is None and not relative else 0.0
         rows = Rows.of(X, rounded((values - offset) / scale), weights, extras, classes=False)
@@ -103,6 +106,17 @@ class _Errors:
         if signomial_exponents.has_a_power_law(self.zero, rows):
             rivals.append(partial(signomial_exponents.around_power_law, self.zero))
         return Choices(signomial_exponents.cautious(rows.X), nested, rivals)
+
+
+def _warn_of_outliers(values: Vector, losses: Vector) -> None:
+    """A term must save a share of the loss, which none can if a stray 999999 makes up nearly all of it."""
+    few = np.sort(losses)[-max(1, len(losses) // 100) :].sum()
+    if np.count_nonzero(losses) >= 20 and few > 0.9 * losses.sum():
+        message = (
+            f"a few targets such as {values[losses.argmax()]:g} outweigh the others, so the formula may miss terms. "
+            'Correct them if they are errors, and otherwise pass loss="relative".'
+        )
+        warnings.warn(message, FitWarning, stacklevel=5)
 
 
 def _median(values: Vector, weights: Vector) -> float:

@@ -11,10 +11,11 @@ from typing import Any
 
 from choquet_opt import formulations
 from choquet_opt.core.errors import DataError
+from choquet_opt.modeling import Model
 
 
 def built_in() -> dict[str, Callable[..., Any]]:
-    """Every public function `(X, y, ...)` of this package."""
+    """Every public function of this package that returns a model."""
     modules = (
         import_module(f"{formulations.__name__}.{file.name}") for file in pkgutil.iter_modules(formulations.__path__)
     )
@@ -22,9 +23,7 @@ def built_in() -> dict[str, Callable[..., Any]]:
         name: function
         for module in modules
         for name, function in inspect.getmembers(module, inspect.isfunction)
-        if not name.startswith("_")
-        and function.__module__ == module.__name__
-        and list(inspect.signature(function).parameters)[:2] == ["X", "y"]
+        if not name.startswith("_") and function.__annotations__.get("return") is Model
     }
 
 
@@ -44,7 +43,7 @@ class Lookup:
         if reference not in (known := built_in()):
             raise DataError(
                 f"there is no formulation named {reference!r}. Name a model file (FILE.py), or one of: "
-                f"{', '.join(known)}."
+                f"{', '.join(sorted(known))}."
             )
         return reference, known[reference]
 

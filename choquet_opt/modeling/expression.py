@@ -114,12 +114,12 @@ class Expression:
             )
         return other[list(self.labels)].printed_as(other.notation)
 
-    def sum(self) -> "Expression":
+    def sum(self, axis: None = None, out: None = None) -> "Expression":  # as numpy calls it
         if self.size == 1:
             return self
         return self._mapped(np.ones((1, self.size)), self.notation.wrap("sum(@)", r"\sum\left(@\right)"))
 
-    def mean(self) -> "Expression":
+    def mean(self, axis: None = None, dtype: None = None, out: None = None) -> "Expression":
         if not self.size:
             raise DataError(f"{self} has no entries to take the mean of")
         return self._mapped(np.full((1, self.size), 1 / self.size), self.notation.call("mean"))
@@ -212,6 +212,9 @@ class Expression:
         if divisor.parts or not divisor.constant.all():
             raise ModelError(f"{self} can be divided only by nonzero numbers")
         return self._scaled(1 / divisor.constant, self.notation.join("/", divisor.notation), self.per)
+
+    def __pow__(self, power: Any) -> "Expression":
+        raise ModelError(f"a power of {self} is not linear; write co.sum_squares(e), or co.squared(e, target) by row")
 
     def __rmatmul__(self, data: Matrix) -> "Expression":
         names = getattr(data, "columns", getattr(data, "index", None))

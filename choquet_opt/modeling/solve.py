@@ -54,6 +54,8 @@ def solve(
     require_count("seed", seed, 0)
     if not isinstance(start, Result | None):
         raise DataError(f"start must be the result of an earlier solve, got {type(start).__name__}")
+    if not isinstance(generation, Generation | None):
+        raise DataError(f"generation must be a co.Generation(...), got {type(generation).__name__}")
     deadline = Deadline(time_limit)
 
     def attempt(choice: str | Solver | None, list_up_to: int = 0) -> Result:

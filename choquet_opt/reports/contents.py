@@ -74,6 +74,7 @@ def formulas(model: Any, X: Any = None) -> str:
     """
     lines: list[str] = []
     floors: dict[str, float] = {}
+    numbers = {column.name for column in model._columns() if column.kind == "number"}  # no category reaches its floor
     for label, f in signomials(model).items():
         shown = f if X is None else _shortened(f, model.encode(X))
         unfloored = Signomial(shown.exponents, shown.weights, shown.bias, shown.names, shown.shift)
@@ -81,7 +82,8 @@ def formulas(model: Any, X: Any = None) -> str:
             "f =" if label is None else f"f[{label}] =",
             *(f"  {term}" for term in formula_terms(unfloored, None)),
         ]
-        floors |= {name: low for name, low in zip(f.names, f.floor - f.shift, strict=True) if name in f.features}
+        used = numbers.intersection(f.features)
+        floors |= {name: low for name, low in zip(f.names, f.floor - f.shift, strict=True) if name in used}
     if floors:
         limits = ", ".join(f"{name} {low:.6g}" for name, low in floors.items())
         lines.append(textwrap.fill(f"Values below these are raised to them: {limits}.", 100, break_on_hyphens=False))

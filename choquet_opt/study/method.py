@@ -15,6 +15,7 @@ import cloudpickle
 import numpy as np
 
 from choquet_opt.core.errors import DataError, UnsupportedModelError
+from choquet_opt.core.solver import Capabilities
 from choquet_opt.generation.options import Generation
 from choquet_opt.generation.registry import get_pricer
 from choquet_opt.solvers import registry
@@ -37,6 +38,8 @@ class Method:
     pickled: bytes
     """The same three, as arguments of `Model.solve`."""
     fingerprint: str
+    tolerance: float
+    """The gap at which its solver stops by default, or 0 if that is not installed."""
 
 
 def pickled(thing: Any, what: str) -> bytes:
@@ -61,7 +64,8 @@ def methods(solvers: Any, pricers: Any, generations: Any) -> list[Method]:
         name = " + ".join([labels[0], *(label for label in labels[1:] if label != DEFAULT)])
         arguments = dict(zip(axes, choices, strict=True))
         sent = pickled(arguments, f"the method {name!r}")
-        found.append(Method(name, dict(zip(axes, labels, strict=True)), sent, fingerprint(arguments)))
+        named = dict(zip(axes, labels, strict=True))
+        found.append(Method(name, named, sent, fingerprint(arguments), _tolerance(arguments["solver"])))
     _refuse_repeats("pricers and generations", [method.name for method in found])
     return found
 
@@ -91,6 +95,13 @@ def _solver_name(solver: Any) -> str:
     if isinstance(solver, str) and registry.is_known(solver):
         return solver
     return registry.get(solver).name
+
+
+def _tolerance(solver: Any) -> float:
+    try:
+        return (Capabilities() if solver is None else registry.get(solver).capabilities).tolerance
+    except UnsupportedModelError:
+        return 0.0
 
 
 def _generation_name(generation: Any) -> str:

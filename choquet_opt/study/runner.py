@@ -54,7 +54,7 @@ def compare(
         solvers, pricers, generations: Lists of names or objects, or dicts from labels to them. None is the default.
         time_limit: Seconds for each solve. A run is killed 2 s and a tenth of the limit after it.
         out: A folder that keeps each run as it ends. Calling again makes only the runs that it lacks.
-        tol: The relative gap to stop at. Without it each solver uses its own.
+        tol: The relative gap to stop at. By default the solvers' own or, if those differ, the loosest for all.
         accuracy: A run has solved its instance when it ends in time this near the best objective: `tol`, or 1e-4.
         workers: Runs at once. By default they fill half the cores, up to 8.
         threads: Threads for each run.
@@ -78,10 +78,12 @@ def compare(
             require_positive(name, value)
     if tol is not None and tol >= 1:
         raise DataError(f"tol is a relative gap and must be below 1; got {tol!r}.")
+    cells = list(itertools.product(methods(solvers, pricers, generations), seeds))
+    tolerances = {method.tolerance for method, _ in cells} - {0.0}
+    tol = tol or (max(tolerances) if len(tolerances) > 1 else None)  # or a loose solver would look fast
     seconds, megabytes = float(time_limit), memory_limit and float(memory_limit)
     limits = _Limits(seconds, 2 + seconds / 10, tol and float(tol), int(threads), megabytes, bool(trace))
     sources = {name: pickled(model, f"the model {name!r}") for name, model in models.items()}
-    cells = list(itertools.product(methods(solvers, pricers, generations), seeds))
     store = None if out is None else Store(out)
     executor = Local(workers, threads, memory_limit) if dask is None else Dask(dask, threads, memory_limit)
     with closing(executor):

@@ -77,11 +77,11 @@ def open_table(
     """
     path = Path(path)
     suffix, notes, stored = path.suffix.lower(), list[str](), None
-    if not path.is_file():
+    if not path.exists() or path.is_dir():
         raise DataError(f"there is no file {str(path)!r}")
     if decimal not in (None, ".", ","):
         raise DataError(f"decimal= must be '.' or ',', got {decimal!r}")
-    if suffix in (".xls", ".ods", ".numbers"):
+    if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
         raise DataError(f"{suffix} files are not read; save {path.name} as .xlsx or .csv")
     if suffix in (".parquet", ".pq"):
         return _typed(path, formats.parquet_table(path), names, notes)

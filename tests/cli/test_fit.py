@@ -263,3 +263,14 @@ def test_signomial_models_take_ordered_levels_and_a_budget(run, loans, model):
 def test_the_papers_procedure_takes_its_own_parameters(run, loans):
     found = run(f"fit sc0_procedure {SIGNOMIAL.replace('C=1', 'C2=1')}").json
     assert found["settings"]["penalty"] == "l0" and found["formulas"][0]["terms"] > 0
+
+
+def test_only_formulations_are_offered_by_name(run):
+    offered = run("fit choquistik esl").error.partition("one of: ")[2].strip(".\n").split(", ")
+    assert "sc0_procedure" in offered and set(offered) <= set(co.__all__)
+
+
+def test_floors_are_stated_for_numbers_alone(run, loans):
+    shown = run("fit sscr loans.csv -t outcome -p C=100 -p exponents.T=1 --holdout 0").out
+    formula, _, floors = shown.partition("raised to them")
+    assert "rating=" in formula and "debt" in floors and "rating=" not in floors

@@ -127,3 +127,23 @@ def test_a_warning_points_at_the_call_of_fit():
         co.ChoquisticClassifier(k=1, alpha=0.1).fit([[0], [1], [2], [3]], ["x", "x", "z", "z"])
 
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("estimator", [co.ChoquisticClassifier(k=1, alpha=0.1), co.SignomialClassifier(C=0.1)])
+def test_a_target_in_another_order_than_its_rows_is_pointed_out(estimator):
+    X, y = co.datasets.load("cpu")
+    with pytest.warns(co.FitWarning, match=r"y\.loc\[X\.index\]"):
+        estimator.fit(X[::-1], y)
+
+
+def test_arrow_columns_are_read_like_any_others():
+    pytest.importorskip("pyarrow")
+    X, y = co.datasets.load("cpu")
+    fits = [co.ChoquisticClassifier(k=1, alpha=0.1).fit(t, y) for t in (X, X.convert_dtypes(dtype_backend="pyarrow"))]
+    assert fits[1].feature_importances_ == pytest.approx(fits[0].feature_importances_)
+
+
+def test_a_target_that_hides_a_law_is_pointed_out():
+    X, y, _ = co.datasets.planted_law(60, 2, terms=1)
+    with pytest.warns(co.FitWarning, match="999999"):
+        co.SignomialRegressor(max_terms=1).fit(X, np.append(y[1:], 999_999))

@@ -109,3 +109,12 @@ def test_a_table_times_an_expression_names_the_cure_and_the_cure_matches_names()
     result = co.Model(subject_to={"fixed": mu.shapley() == np.array([0.25, 0.75])}).solve()
 
     assert result.value(mu.shapley() @ frame.T) == pytest.approx([0.75, 0.5])
+
+
+def test_numpy_sums_an_expression_and_a_power_is_refused_with_its_cure():
+    x = co.Variable("x", 2, lower=[1, 2])
+    assert co.Model({"sum": np.sum(x), "mean": np.mean(x)}).solve().objective == pytest.approx(4.5)
+    with pytest.raises(co.ModelError, match="sum_squares"):
+        x**2
+    with pytest.raises(co.DataError, match="Generation"):
+        co.Model({"sum": x}).solve(generation={"drop_after": 3})

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog, minimize
 
+import choquet_opt as co
 from choquet_opt import solvers
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
@@ -267,3 +268,9 @@ def test_cbc_solves_a_tall_program_by_its_dual_and_else_as_stated(spoilt, monkey
     assert program.objective(solution.x) == pytest.approx(optimum(program), rel=1e-7)
     assert solution.duals == pytest.approx(as_stated.duals, abs=1e-6)
     assert (solution.iterations == as_stated.iterations) == spoilt
+
+
+@pytest.mark.parametrize("name", ["CLARABEL", "SCS"])
+def test_a_misspelt_option_is_refused_by_name(name):
+    with pytest.raises(co.UnsupportedModelError, match="most_steps"):
+        co.Model({"x": co.Variable("x", lower=1)}).solve(co.solvers.Cvxpy(name, most_steps=5))

@@ -158,3 +158,8 @@ def test_an_idle_worker_is_closed_and_replaced(monkeypatch):
         first = sandboxes.run(job).value
         wait_until(lambda: is_gone(first), 10)
         assert sandboxes.run(job).value not in (first, None)
+
+
+def test_solvers_with_different_defaults_are_held_to_one_gap(claims):
+    study = co.compare({"lp": cover()}, ["highs", "scs"], time_limit=30, workers=1)
+    assert (study.settings["tol"], claims.settings["tol"]) == (1e-4, None) and study.runs["solved"].all()

@@ -1,5 +1,7 @@
 """A file as people save it gives the clean file's table, or a message that names the cause."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -197,3 +199,11 @@ def test_a_row_of_data_is_no_title_footnote_unit_or_total(tmp_path, text):
 def test_minus_beside_plus_is_a_category(tmp_path):
     table = read(tmp_path, "a,approved\n1,+\n-,-\n3,+\n")
     assert table["approved"].tolist() == ["+", "-", "+"] and table["a"].isna().tolist() == [False, True, False]
+
+
+def test_a_pipe_is_read():
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as pipe:
+        pipe.write("a;b\n1,5;2\n")
+        pipe.close()
+        assert read_table(f"/dev/fd/{reading}").to_numpy().tolist() == [[1.5, 2]]

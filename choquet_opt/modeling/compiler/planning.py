@@ -188,10 +188,8 @@ def _all_terms(layout: TermLayout) -> Terms:
     try:
         return layout.family.listed()
     except SizeError as error:
-        raise SizeError(
-            f"this model or solver needs every term of {layout.variable.name!r} listed, but {error} "
-            "The terms that an earlier solve generated are in `result.columns`."
-        ) from None
+        needed = f"This model, solver or export needs every term of {layout.variable.name!r} listed."
+        raise SizeError(f"{needed} {error}") from None
 
 
 def _first_terms(family: TermFamily, seed: Terms | None) -> Terms:

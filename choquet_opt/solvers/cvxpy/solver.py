@@ -109,7 +109,12 @@ class Cvxpy:
         problem = cp.Problem(cp.Minimize(form.objective), form.constraints or [cp.Variable() >= 0])
 
         def attempt(tol: float) -> Solution:
-            raw = run(problem, chain, data, self._options(replace(settings, tol=tol), unit), settings.deadline)
+            try:
+                raw = run(problem, chain, data, self._options(replace(settings, tol=tol), unit), settings.deadline)
+            except TypeError as error:
+                if not self.options:
+                    raise
+                raise UnsupportedModelError(f"{self!r} has an option that the solver refuses: {error}") from None
             return OUT_OF_TIME if raw is None else self._read(chain.invert(raw, inverse), form, program, settings)
 
         try:
