@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_count, require_positive
+from choquet_opt.core.arguments import require_positive
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import UnsupportedModelError
@@ -26,28 +26,25 @@ _MOVES = 200
 
 @dataclass(frozen=True)
 class Ascent:
-    """Up to `columns` dissimilar local maxima of the price. It gives a bound only where that is trivial.
+    """Dissimilar local maxima of the price. It gives a bound only where that is trivial.
 
-    By default that is 40, or half the terms in use if that is more.
+    Unless `columns_per_round` is set, it offers 40, or half the terms in use if that is more.
     `effort` multiplies the number of starts. A step costs starts × features × points that have a multiplier.
     """
 
-    columns: int | None = None
     effort: float = 1.0
     name = "ascent"
     tolerance = 5e-4
     generation = Generation(drop_after=2)
 
     def __post_init__(self) -> None:
-        if self.columns is not None:
-            require_count("columns", self.columns)
         require_positive("effort", self.effort)
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):
-            return Priced(Enumerate(self.columns or _COLUMNS).price(problem, deadline, rng).terms)
+            return Priced(Enumerate().price(problem, deadline, rng).terms)
         search = _Search(problem, exponent_grid(problem, self.name), Landscape.of(problem), deadline, rng)
-        wanted = problem.max_columns or self.columns or max(_COLUMNS, int(np.count_nonzero(problem.weights)) // 2)
+        wanted = problem.max_columns or max(_COLUMNS, int(np.count_nonzero(problem.weights)) // 2)
         effort = self.effort * max(1.0, wanted / _COLUMNS)
         for starts, steps in _EFFORTS:
             peaks, scores = search.climb(*search.starts(math.ceil(starts * effort)), steps)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_count
 from choquet_opt.core.arrays import Terms, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import SizeError
@@ -15,18 +14,15 @@ from choquet_opt.pricing.landscape import Landscape
 from choquet_opt.signomial.family import Monomials
 
 MAX_TERMS = 100_000_000
+_COLUMNS = 20
 _BLOCK_ENTRIES = 1 << 21
 
 
 @dataclass(frozen=True)
 class Enumerate:
-    """The best `columns` terms of any family, and the best price as a bound. A round costs terms × points."""
+    """The best 20 terms of any family, or `columns_per_round`, and a bound. A round costs terms × points."""
 
-    columns: int = 20
     name = "enumerate"
-
-    def __post_init__(self) -> None:
-        require_count("columns", self.columns)
 
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if problem.family.count > MAX_TERMS:
@@ -38,7 +34,7 @@ class Enumerate:
         size = max(16, _BLOCK_ENTRIES // max([1, *(functional.size for functional, _ in problem.scores)]))
         if isinstance(problem.family, Monomials):
             score = Landscape.of(problem).score
-        wanted = problem.max_columns or self.columns
+        wanted = problem.max_columns or _COLUMNS
         best, prices, scanned = problem.known[:0], np.empty(0), math.inf
         for terms in problem.family.batches(min(size, 1 << 14)):
             if deadline.expired:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from choquet_opt.core.arguments import require_count
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.errors import SizeError
 from choquet_opt.core.pricer import Priced, PricingProblem
@@ -28,18 +27,13 @@ class Exact:
     The work doubles with each feature whose exponent may take both signs. A small set is enumerated instead.
     """
 
-    columns: int | None = Ascent.columns
     name = "exact"
     tolerance = 1e-3
     generation = Ascent.generation
 
-    def __post_init__(self) -> None:
-        if self.columns is not None:
-            require_count("columns", self.columns)
-
     def price(self, problem: PricingProblem, deadline: Deadline, rng: np.random.Generator) -> Priced:
         if isinstance(problem.family, MonomialPool):
-            return Enumerate(self.columns or Enumerate.columns).price(problem, deadline, rng)
+            return Enumerate().price(problem, deadline, rng)
         grid = exponent_grid(problem, self.name)
         cover = Cover(grid)
         scan = grid.count <= min(max(_ALWAYS_SCANNED, _TERMS_PER_ROOT * cover.count), MAX_TERMS)
@@ -54,10 +48,10 @@ class Exact:
         # A proof is slow where some price comes close to the tolerance, so such terms go into the master first.
         eager = replace(problem, tolerance=problem.tolerance / 10)
         for effort in (1.0, 4.0):
-            if len(terms := Ascent(self.columns, effort).price(eager, deadline, rng).terms):
+            if len(terms := Ascent(effort).price(eager, deadline, rng).terms):
                 return Priced(terms, crude)
         if scan:
-            priced = Enumerate(self.columns or Enumerate.columns).price(problem, deadline, rng)
+            priced = Enumerate().price(problem, deadline, rng)
         else:
             priced = BranchAndBound(problem, cover, landscape, deadline).run()
         return Priced(priced.terms, min(priced.bound, crude))

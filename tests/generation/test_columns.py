@@ -20,7 +20,7 @@ class LateProver:
     name = "late prover"
 
     def price(self, problem, deadline, rng):
-        priced = co.Enumerate(1).price(problem, deadline, rng)
+        priced = co.Enumerate().price(replace(problem, max_columns=1), deadline, rng)
         if priced.bound > 1 + problem.tolerance:
             return co.Priced(priced.terms)
         return co.Priced(priced.terms[:0], priced.bound)

@@ -209,10 +209,9 @@ def test_a_reward_steeper_than_the_tail_of_a_loss_is_unbounded(reward, status, f
 
 @pytest.mark.parametrize("count", [0, -3, 2.5])
 def test_counts_are_whole_and_positive(count):
-    for make in (co.Enumerate, co.Ascent, co.Exact, lambda count: co.Generation(columns_per_round=count)):
-        with pytest.raises(co.DataError, match="columns"):
-            make(count)
-        make(np.int64(5))
+    with pytest.raises(co.DataError, match="columns"):
+        co.Generation(columns_per_round=count)
+    co.Generation(columns_per_round=np.int64(5))
     with pytest.raises(co.DataError, match="effort"):
         co.Ascent(effort=0)
 

@@ -15,7 +15,7 @@ def ask(pricer, problem, seconds=None):
 @pytest.mark.parametrize("seed", range(16))
 def test_enumeration_returns_the_best_unlisted_terms(seed):
     problem, _, prices = random_problem(seed)
-    priced = ask(co.Enumerate(columns=5), problem)
+    priced = ask(co.Enumerate(), replace(problem, max_columns=5))
     best = np.sort(prices)[::-1][:5]
     assert priced.bound == pytest.approx(best[0], abs=1e-8)
     np.testing.assert_allclose(problem.price(priced.terms), best[: len(priced.terms)], atol=1e-8)
