@@ -66,7 +66,7 @@ def assert_proved(program, solution, optimum):
 def loaded(monkeypatch):
     """Every program that reaches HiGHS."""
     programs, load = [], highs_session.Session.load
-    monkeypatch.setattr(highs_session.Session, "load", lambda self, p: (programs.append(p), load(self, p)))
+    monkeypatch.setattr(highs_session.Session, "load", lambda self, p, *b: (programs.append(p), load(self, p, *b)))
     return programs
 
 

@@ -149,6 +149,14 @@ def test_a_watched_solve_gives_the_same_optimum(solver, monkeypatch):
     assert program.objective(solver.solve(program, Settings()).x) == pytest.approx(optimum(program), rel=1e-8)
 
 
+def test_a_session_runs_again_after_a_watched_run(monkeypatch):
+    session = Session({"presolve": "off"})
+    for brief in (0, np.inf):
+        monkeypatch.setattr(highs_session, "BRIEF_WORK", brief)
+        session.load(hinge())
+        assert session.run(Deadline()) == "optimal"
+
+
 def test_the_time_limit_is_not_cumulative():
     session = highs_session.Session({"presolve": "off"})
     session.load(hinge(n=600, k=30))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -26,20 +26,14 @@ _MANY_TIES = 5
 _WORTH_SAMPLING = 2_000_000
 
 # The entries are scaled already, and presolve finds nothing in a dense block.
-_OPTIONS = {"presolve": "off", "simplex_scale_strategy": 0}
+DUAL_OPTIONS = {"presolve": "off", "simplex_scale_strategy": 0}
 
 
 class DualSolve:
-    """One solve. `load` opens a session on a wide program, with some options and a basis."""
+    """One solve. `open_session` is called only if HiGHS itself has to run."""
 
-    def __init__(
-        self,
-        form: DualForm,
-        settings: Settings,
-        hint: Hint,
-        load: Callable[[WideProgram, dict[str, Any], Basis | None], "Session"],
-    ) -> None:
-        self.form, self.settings, self.hint, self.load = form, settings, hint, load
+    def __init__(self, form: DualForm, settings: Settings, hint: Hint, open_session: Callable[[], "Session"]) -> None:
+        self.form, self.settings, self.hint, self.open_session = form, settings, hint, open_session
         self.dense_entries = form.wide.rows.size if isinstance(form.wide.rows, np.ndarray) else 0
         self.guess = None if hint.x is None else form.prices(hint.x)
         self.earlier = None if self.guess is None or hint.duals is None else (self.guess, form.multipliers(hint.duals))
@@ -105,13 +99,10 @@ class DualSolve:
         )
 
     def _simplex(self, wide: WideProgram, basis: Basis | None) -> Vertex:
-        session = self.load(wide, _OPTIONS, basis)
-        status = session.run(self.settings.deadline)
+        session = self.open_session()
+        vertex = session.vertex(wide, basis, self.settings.deadline)
         self.pivots += session.iterations
-        y, prices = session.values()
-        if status == Status.OPTIMAL and (last := session.basis(wide, y)) is not None:
-            return Vertex(status, prices, y, last)
-        return Vertex(status if status == Status.LIMIT else Status.FAILED, prices, y)
+        return vertex
 
     def _many_hard_rows_tie(self, prices: Vector, basis: Basis) -> bool:
         """Whether several rows without a slack bind, though the basis does not hold them."""

@@ -17,6 +17,7 @@ from choquet_opt.core.program import Program
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.highs.basis import BASIC, LOWER, UPPER, Basis, Statuses
 from choquet_opt.solvers.highs.dual_form import WideProgram
+from choquet_opt.solvers.highs.working_set import Vertex
 
 BRIEF_WORK = 1e8
 """A linear program with rows × entries below this ends within a second, and is spared the cost of a watcher."""
@@ -62,7 +63,8 @@ class Session:
             if not plain or self._highs.setOptionValue(name, value) == highspy.HighsStatus.kError:
                 raise DataError(f"HiGHS refuses the option {name}={value!r}. See its manual for names and ranges.")
 
-    def load(self, program: Program | WideProgram) -> None:
+    def load(self, program: Program | WideProgram, basis: Basis | None = None) -> None:
+        """Any `basis` will do: HiGHS repairs one that is singular, or has too many or too few members."""
         height, width = program.rows.shape
         starts, positions, entries = _by_column(program.rows)
         integer, constant = np.zeros(width, dtype=np.int32), 0.0
@@ -88,15 +90,22 @@ class Session:
         )
         if code == highspy.HighsStatus.kError:
             raise DataError("HiGHS refuses the program's numbers. Rescale the data, or choose another solver.")
+        if basis is not None:
+            native = highspy.HighsBasis()
+            native.col_status = _NATIVE_BASIS[basis.columns].tolist()
+            native.row_status = _NATIVE_BASIS[basis.rows].tolist()
+            members = np.count_nonzero(basis.columns == BASIC) + np.count_nonzero(basis.rows == BASIC)
+            native.alien = bool(members != height)  # an alien basis is factorised twice
+            self._highs.setBasis(native)
 
-    def start_from_basis(self, basis: Basis) -> None:
-        """Any statuses will do: HiGHS repairs a basis that is singular, or has too many or too few members."""
-        native = highspy.HighsBasis()
-        native.col_status = _NATIVE_BASIS[basis.columns].tolist()
-        native.row_status = _NATIVE_BASIS[basis.rows].tolist()
-        members = np.count_nonzero(basis.columns == BASIC) + np.count_nonzero(basis.rows == BASIC)
-        native.alien = bool(members != len(basis.rows))  # an alien basis is factorised twice
-        self._highs.setBasis(native)
+    def vertex(self, wide: WideProgram, basis: Basis | None, deadline: Deadline) -> Vertex:
+        """Load a dual form, and run the simplex method from `basis`."""
+        self.load(wide, basis)
+        status = self.run(deadline)
+        y, prices = self.values()
+        if status == Status.OPTIMAL and (last := self.basis(wide, y)) is not None:
+            return Vertex(status, prices, y, last)
+        return Vertex(status if status == Status.LIMIT else Status.FAILED, prices, y)
 
     def start_from_point(self, x: Vector) -> None:
         self._highs.setSolution(len(x), np.arange(len(x), dtype=np.int32), x)
@@ -142,11 +151,11 @@ class Session:
                 finished.set()
 
         kinds = highspy.cb.HighsCallbackType
+        watched = [kinds.kCallbackSimplexInterrupt, kinds.kCallbackIpmInterrupt, kinds.kCallbackMipInterrupt]
+        watched += [] if self.record is None else [kinds.kCallbackMipImprovingSolution]
         self._highs.setCallback(poll, None)
-        for kind in (kinds.kCallbackSimplexInterrupt, kinds.kCallbackIpmInterrupt, kinds.kCallbackMipInterrupt):
+        for kind in watched:
             self._highs.startCallback(kind)
-        if self.record is not None:
-            self._highs.startCallback(kinds.kCallbackMipImprovingSolution)
         worker = threading.Thread(target=work, name="highs")
         try:
             worker.start()
@@ -156,6 +165,8 @@ class Session:
             stop.set()
             if worker.ident is not None:
                 worker.join()
+            for kind in watched:  # or they would interrupt the next run
+                self._highs.stopCallback(kind)
 
     @property
     def undecided(self) -> bool:

@@ -16,8 +16,8 @@ from choquet_opt.core.solver import Capabilities, Settings, Solution, Start
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.big_m import BigM
 from choquet_opt.solvers.highs.basis import Basis
-from choquet_opt.solvers.highs.dual_form import DualForm, WideProgram, suits_dual_form
-from choquet_opt.solvers.highs.dual_solve import DualSolve
+from choquet_opt.solvers.highs.dual_form import DualForm, suits_dual_form
+from choquet_opt.solvers.highs.dual_solve import DUAL_OPTIONS, DualSolve
 from choquet_opt.solvers.highs.hint import Hint
 from choquet_opt.solvers.highs.scaling import taming
 from choquet_opt.solvers.interrupts import call_in_child, grace
@@ -64,9 +64,7 @@ class Highs:
     def _integer(self, program: Program, settings: Settings, hint: Hint) -> Solution:
         if program.rows.nnz < PROMPT_ENTRIES or self.options.get("output_flag"):
             return self._branch(program, settings, hint.x)
-        from choquet_opt.solvers.highs.session import Session
-
-        Session(self.options)  # refuses a bad option here, and not in the child
+        self._session(settings, {})  # refuses a bad option here, and not in the child
         with TemporaryDirectory(prefix="choquet-opt-") as folder:
             record, seconds = Path(folder, "incumbent.npy"), settings.deadline.remaining
             arguments = (program, settings, hint.x, record)
@@ -86,7 +84,8 @@ class Highs:
         options = {"mip_rel_gap": settings.tol, "mip_abs_gap": settings.tol, "mip_feasibility_tolerance": 1e-9}
         if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
             options["threads"] = int(threads)
-        session = self._session(program, settings, options)
+        session = self._session(settings, options)
+        session.load(program)
         session.record = record
         if guess is not None:
             session.start_from_point(guess)
@@ -95,12 +94,9 @@ class Highs:
         return replace(solution, duals=None, bound=session.bound if proved else -math.inf)
 
     def _linear(self, program: Program, settings: Settings, hint: Hint) -> Solution:
-        def load(wide: WideProgram, options: dict[str, Any], basis: Basis | None) -> "Session":
-            return self._session(wide, settings, _TIGHT | options, basis)
-
         iterations, basis = 0, hint.basis
         if not self.options.keys() & {"solver", "simplex_strategy"} and (hint.rough or suits_dual_form(program)):
-            dual = DualSolve(DualForm(program), settings, hint, load)
+            dual = DualSolve(DualForm(program), settings, hint, lambda: self._session(settings, _TIGHT | DUAL_OPTIONS))
             solution = dual.rough() or dual.exact()
             if solution.status != Status.FAILED:
                 return solution
@@ -109,7 +105,8 @@ class Highs:
         if basis is not None:
             attempts.insert(0, ({**_TIGHT, "simplex_strategy": _CHOOSE_BY_BASIS}, basis))
         for options, first in attempts:
-            session = self._session(program, settings, options, first)
+            session = self._session(settings, options)
+            session.load(program, first)
             solution = self._run(session, program, settings)
             iterations += solution.iterations
             if solution.status != Status.FAILED:
@@ -117,16 +114,10 @@ class Highs:
         basis = None if solution.x is None else session.basis(program, solution.x)
         return replace(solution, iterations=iterations, memory=basis)
 
-    def _session(
-        self, program: Program | WideProgram, settings: Settings, options: dict[str, Any], basis: Basis | None = None
-    ) -> "Session":
+    def _session(self, settings: Settings, options: dict[str, Any]) -> "Session":
         from choquet_opt.solvers.highs.session import Session
 
-        session = Session({"random_seed": settings.seed % 2**31, **options, **self.options})
-        session.load(program)
-        if basis is not None:
-            session.start_from_basis(basis)
-        return session
+        return Session({"random_seed": settings.seed % 2**31, **options, **self.options})
 
     def _run(self, session: "Session", program: Program, settings: Settings) -> Solution:
         status = session.run(settings.deadline)

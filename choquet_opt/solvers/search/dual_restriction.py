@@ -12,6 +12,7 @@ from choquet_opt.core.solver import Settings
 from choquet_opt.core.status import Status
 from choquet_opt.solvers.highs.basis import BASIC, LOWER, Basis
 from choquet_opt.solvers.highs.dual_form import DualForm, WideProgram
+from choquet_opt.solvers.highs.dual_solve import DUAL_OPTIONS
 from choquet_opt.solvers.highs.scaling import taming
 from choquet_opt.solvers.highs.session import Session
 from choquet_opt.solvers.highs.working_set import Vertex, solve_by_working_set
@@ -19,7 +20,6 @@ from choquet_opt.solvers.integers import with_columns
 from choquet_opt.solvers.search.restriction import Fit, Restriction
 from choquet_opt.solvers.search.structure import Structure
 
-_OPTIONS = {"presolve": "off", "simplex_scale_strategy": 0, "dual_feasibility_tolerance": 1e-9}
 _MAX_OTHER_WEIGHTS = 200
 _MANY_WEIGHTS = 12
 _CAP_UNIT = 2.0**-7
@@ -64,7 +64,7 @@ class DualRestriction(Restriction):
         fall = np.where(form.paired, program.upper[form.minus], -program.lower[form.plus])
         self.caps = np.where(self.owner >= 0, [program.upper[form.plus], fall], 0.0).T
         self.constant = program.objective(form.anchor)
-        self.session = Session(_OPTIONS)
+        self.session = Session(DUAL_OPTIONS | {"dual_feasibility_tolerance": 1e-9})
         self.work += program.rows.nnz / 6  # building the program and all its forms
 
     def fit(self, terms: Indices, near: Fit | None = None, cutoff: float = math.inf) -> Fit:
@@ -92,7 +92,7 @@ class DualRestriction(Restriction):
         if vertex.status == Status.LIMIT:
             return Fit(terms, math.inf)
         if vertex.basis is None:
-            return Fit(terms, math.inf) if vertex.status == Status.INFEASIBLE else super().fit(terms)
+            return super().fit(terms)
         prices, x = np.zeros(len(self.owner)), np.zeros(len(self.structure.continuous.cost))
         prices[rows] = vertex.prices
         point = np.clip(self.form.point(prices), self.program.lower, self.program.upper)
@@ -144,18 +144,11 @@ class DualRestriction(Restriction):
         return guess, Basis(columns, statuses)
 
     def _simplex(self, wide: WideProgram, basis: Basis | None) -> Vertex:
-        session, before = self.session, self.session.iterations
-        session.load(wide)
-        if basis is not None:
-            session.start_from_basis(basis)
-        status = session.run(self.settings.deadline)
-        pivots = session.iterations - before
+        before = self.session.iterations
+        vertex = self.session.vertex(wide, basis, self.settings.deadline)
+        pivots = self.session.iterations - before
         self.iterations += pivots
         setting_up = 500 if len(wide.cost) < self.rows.shape[1] else 250  # a working set has to be chosen too
         self.work += setting_up + len(wide.cost) * (0.6 + len(wide.rows) / 14) + pivots * (8 + wide.rows.size / 600)
-        y, prices = session.values()
-        if status != Status.OPTIMAL:
-            return Vertex(Status.LIMIT if status == Status.LIMIT else Status.FAILED, prices, y)
-        if self.constant - wide.cost @ y >= self._cutoff:
-            return Vertex(Status.LIMIT, prices, y)
-        return Vertex(status, prices, y, session.basis(wide, y))
+        is_cut_off = vertex.status == Status.OPTIMAL and self.constant - wide.cost @ vertex.y >= self._cutoff
+        return Vertex(Status.LIMIT, vertex.prices, vertex.y) if is_cut_off else vertex

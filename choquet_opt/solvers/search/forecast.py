@@ -1,7 +1,5 @@
 """Forecast every add, drop and swap at once, from a quadratic model of the loss around one fit."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from scipy import sparse
 
@@ -44,7 +42,6 @@ class Forecast:
         self.cost_up, self.cost_down = program.cost[plus], np.where(paired, program.cost[minus], -program.cost[plus])
         self.charge = float(np.abs(structure.program.cost[structure.switches]).mean()) or 1.0
         """The usual cost of a term: the unit for the heuristics' own constants."""
-        self._pulls: WeakKeyDictionary[Fit, tuple[Vector, Vector]] = WeakKeyDictionary()
 
     def pulls(self, duals: Vector, slopes: tuple[Vector, ...]) -> tuple[Vector, Vector]:
         """The rate at which each term lowers the objective as its weight rises from zero, and as it falls."""
@@ -72,9 +69,7 @@ class Forecast:
         basis = np.hstack([pool[:, terms], self.rest_effects[near][:, inside] * root])
 
         # A cap resists like a logarithmic barrier: the more so, the nearer the weight is and the harder it presses.
-        if fit not in self._pulls:
-            self._pulls[fit] = self.pulls(fit.duals, fit.slopes)
-        up, down = self._pulls[fit]
+        up, down = self.pulls(fit.duals, fit.slopes)
         size, own, softness = np.abs(weights), np.arange(count), 2 * self.charge
         cap = np.where(weights > 0, self.rise[terms], self.fall[terms]) + 1e-100
         pressure = np.maximum(np.where(weights > 0, up[terms], down[terms]), 0.0)

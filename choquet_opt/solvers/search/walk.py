@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -52,7 +51,6 @@ class Walk:
         self.best = Choice(math.inf, math.inf, Fit(np.arange(0), math.inf))
         self.limit, self.patience, self.idle = math.inf, math.inf, 0
         self.first_leap: Choice | None = None
-        self._plain_changes: WeakKeyDictionary[Fit, Matrix] = WeakKeyDictionary()
 
     @property
     def spent(self) -> bool:
@@ -121,13 +119,8 @@ class Walk:
         return choice
 
     def changes(self, fit: Fit, breadth: float = 1.0) -> Matrix:
-        """The forecast of every move. The plain one is kept, as kick after kick starts from the same fit."""
-        if breadth != 1.0:
-            change = self.forecast.changes(fit, breadth)
-        else:
-            if fit not in self._plain_changes:
-                self._plain_changes[fit] = self.forecast.changes(fit, breadth)
-            change = self._plain_changes[fit].copy()
+        """The forecast of every move."""
+        change = self.forecast.changes(fit, breadth)
         self.restriction.work += 400 + change.size / 20 + self.forecast.effects.size / 700
         return change
 
