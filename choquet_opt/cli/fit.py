@@ -11,7 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from choquet_opt import saving
 from choquet_opt.cli import console, holdout, models, summary
 from choquet_opt.cli.commands import Fit
-from choquet_opt.cli.source import check_outputs, open_source
+from choquet_opt.cli.outputs import check_outputs
+from choquet_opt.cli.source import open_source
 from choquet_opt.cli.training import training_data
 from choquet_opt.core.errors import ChoquetOptError, DataError, FitWarning
 from choquet_opt.plots.axes import INSTALL, has_matplotlib

@@ -9,7 +9,8 @@ from choquet_opt import saving
 from choquet_opt.capacity import Capacity
 from choquet_opt.cli import console, names
 from choquet_opt.cli.commands import Predict
-from choquet_opt.cli.source import check_outputs, numbers, open_source, place, refuse
+from choquet_opt.cli.outputs import check_outputs
+from choquet_opt.cli.source import numbers, open_source, place, refuse
 from choquet_opt.cli.training import ONLY_RANKS
 from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.columns import YES_NO, Column

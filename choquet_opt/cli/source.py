@@ -1,7 +1,5 @@
-"""The files of a command: the table that DATA names, where a faulty cell lies in it, and which outputs are safe."""
+"""The table that DATA names, and where a faulty cell lies in it."""
 
-import os
-from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -14,8 +12,6 @@ from choquet_opt.cli.commands import Reading
 from choquet_opt.cli.names import items
 from choquet_opt.core.errors import DataError
 from choquet_opt.tables import RawTable, open_table
-
-_NOT_OURS = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".arff", ".parquet", ".pq", ".data", ".py", ".toml"}
 
 
 def is_bundled(data: str) -> bool:
@@ -50,28 +46,3 @@ def numbers(values: pd.Series, why: str) -> pd.Series:
     read = (values if values.dtype.kind in "biuf" else pd.to_numeric(values.astype(object), "coerce")).astype(float)
     refuse(values, values.notna() & ~np.isfinite(read), why)
     return read
-
-
-def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[str | Path], writes: str = "") -> None:
-    """Each output, by option, must be writable and differ from the inputs and from the other outputs.
-
-    One with the suffix of a data file or a script, unless that is what the command `writes`, is taken for a slip.
-    """
-    taken = [(Path(path), "which is an input") for path in inputs if Path(path).is_file()]
-    for option, path in outputs.items():
-        if path is None:
-            continue
-        for other, why in taken:
-            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-                raise DataError(f"{option} would overwrite {other}, {why}; choose another name")
-        folder = path.resolve().parent
-        if path.is_dir():
-            raise DataError(f"{option} {path} is a folder; name a file")
-        if not folder.is_dir():
-            raise DataError(f"{option} {path} cannot be written, as there is no folder {path.parent}")
-        if path.suffix.lower() in _NOT_OURS - {writes}:
-            raise DataError(f"{option} does not write {path.suffix} files; choose another name than {path.name}")
-        needed = [path] * path.exists() + [folder] * (path.is_file() or not path.exists())
-        if not all(os.access(item, os.W_OK) for item in needed):
-            raise DataError(f"{option} {path} cannot be written: permission denied")
-        taken.append((path, f"which {option} writes"))

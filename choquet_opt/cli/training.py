@@ -191,7 +191,8 @@ def _checked(values: pd.Series, is_declared: bool, is_first: bool, notes: list[s
     try:
         column = Column.of(values)
     except DataError as error:
-        raise DataError(f"{str(error).rstrip('.')}. {_COLUMN_CURES}") from None
+        said = str(error).partition(" or, if the values are categories")[0].rstrip(".")  # less a cure in pandas
+        raise DataError(f"{said}. {_COLUMN_CURES}") from None
     if column.kind == "unordered" and not is_declared:
         notes.append(f"column {values.name!r} is used as categories without an order: {listed(column.levels, 5)}")
         _note_lone_value(values, notes)

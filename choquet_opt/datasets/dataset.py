@@ -22,17 +22,17 @@ class Dataset:
     credit: str
     falling: tuple[str, ...] = ()  # the columns in which less is better
 
-    def scaled(self, low: float = 0.0, high: float = 1.0, *, oriented: bool = False) -> pd.DataFrame:
+    def scaled(self, low: float = 0.0, high: float = 1.0, *, oriented: bool | None = None) -> pd.DataFrame:
         """X with each column's minimum mapped to `low` and its maximum to `high`; a constant column becomes `low`.
 
-        With `oriented`, the falling columns are reversed, so that more is better in every column. The map uses all
-        rows: to measure held-out accuracy, give the raw X to an estimator instead.
+        With `oriented`, the falling columns are reversed, so that more is better in every column. That is the default
+        from 0, the range of Choquet formulations. The map uses all rows: for held-out accuracy, use an estimator.
         """
         if not -math.inf < low < high < math.inf:
             raise DataError(f"low and high must be finite, with low below high; got low={low} and high={high}.")
         span = self.X.max() - self.X.min()
         unit = (self.X - self.X.min()) / span.where(span > 0, 1)
-        if oriented:
+        if oriented or (oriented is None and low == 0):
             unit = unit.assign(**{column: 1 - unit[column] for column in self.falling})
         return (low + (high - low) * unit).clip(low, high)
 

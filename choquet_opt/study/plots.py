@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from choquet_opt.core.errors import DataError
-from choquet_opt.plots.axes import COLOURS, axes, finish, plain_numbers
+from choquet_opt.plots.axes import COLOURS, axes, figure, finish, has_matplotlib, plain_numbers
 from choquet_opt.study.statistics import primal_gap
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _DASHES = ("-", "--", "-.", ":")
 _LEAST_GAP = 1e-8
+_MOST_SCALING_PLOTS = 6
 
 
 def profile(study: Study, cost: str = "seconds", ax: Any = None) -> Any:
@@ -82,6 +84,47 @@ def scaling(study: Study, size: str = "rows", instances: list[str] | None = None
         ax.set_xticks([], minor=True)
     plain_numbers(ax.yaxis)
     return finish(ax, size, "median seconds", lines)
+
+
+class Picture(NamedTuple):
+    name: str
+    section: str
+    caption: str
+    axes: Any
+
+
+def pictures(study: Study) -> list[Picture]:
+    """The plots that apply to a study; none without matplotlib."""
+    if not has_matplotlib() or not study.methods:
+        return []
+
+    def blank() -> Any:
+        return figure((7.5, 3.6)).subplots()
+
+    shares = "The share of problems that each method solved within a factor of the fastest time (Dolan and Moré)."
+    primal = "The gap to the best objective, averaged over runs; 1 until there is a point."
+    proved = "The gap to each run's own bound; 1 until there is one."
+    found = [
+        Picture("profile", "Performance profile", shares, profile(study, ax=blank())),
+        Picture("gap-primal", "Gap against time", primal, gap(study, ax=blank())),
+        Picture("gap-proved", "Gap against time", proved, gap(study, kind="proved", ax=blank())),
+    ]
+    longest = sorted(_series(study), key=lambda series: -len(series[1]))[:_MOST_SCALING_PLOTS]
+    for place, (size, names) in enumerate(longest, 1):
+        caption = f"Growth with {size}, from “{names[0]}” to “{names[-1]}”."
+        found.append(Picture(f"scaling-{place}", "Scaling", caption, scaling(study, size, names, blank())))
+    return found
+
+
+def _series(study: Study) -> Iterator[tuple[str, list[str]]]:
+    """Each set of instances that take three or more values of one number, and agree in all else."""
+    tags = study.instances.drop(columns=["build_seconds", "seed"], errors="ignore")
+    for size in tags:
+        values = pd.to_numeric(tags[size], errors="coerce").dropna().sort_values(kind="stable")
+        others = [repr(row.tolist()) for _, row in tags.loc[values.index].drop(columns=size).iterrows()]
+        for _, group in values.groupby(np.array(others, dtype=object), sort=False):
+            if group.nunique() >= 3:
+                yield size, list(group.index)
 
 
 def _known(study: Study, instances: list[str] | None) -> list[str]:

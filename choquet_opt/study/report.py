@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from choquet_opt.page import Page, cell_text
-from choquet_opt.plots.axes import INSTALL, figure, has_matplotlib
+from choquet_opt.plots.axes import INSTALL, has_matplotlib
+from choquet_opt.study.plots import Picture
 
 if TYPE_CHECKING:
     from choquet_opt.study.results import Study
 
-_MOST_SCALING_PLOTS = 6
 _REASONS = {"late": "it ended after the time limit", "worse": "it ended short of the best objective"}
 
 
@@ -96,44 +94,3 @@ def _outcome(study: Study, run: Any) -> str:
     if run.status in ("optimal", "converged", "infeasible", "unbounded"):
         return "late" if run.seconds > study.time_limit else "worse"
     return run.status
-
-
-class Picture(NamedTuple):
-    name: str
-    section: str
-    caption: str
-    axes: Any
-
-
-def pictures(study: Study) -> list[Picture]:
-    """The plots that apply to a study; none without matplotlib."""
-    if not has_matplotlib() or not study.methods:
-        return []
-
-    def axes() -> Any:
-        return figure((7.5, 3.6)).subplots()
-
-    profile = "The share of problems that each method solved within a factor of the fastest time (Dolan and Moré)."
-    primal = "The gap to the best objective, averaged over runs; 1 until there is a point."
-    proved = "The gap to each run's own bound; 1 until there is one."
-    found = [
-        Picture("profile", "Performance profile", profile, study.plot_profile(ax=axes())),
-        Picture("gap-primal", "Gap against time", primal, study.plot_gap(ax=axes())),
-        Picture("gap-proved", "Gap against time", proved, study.plot_gap(kind="proved", ax=axes())),
-    ]
-    longest = sorted(_series(study), key=lambda series: -len(series[1]))[:_MOST_SCALING_PLOTS]
-    for place, (size, names) in enumerate(longest, 1):
-        caption = f"Growth with {size}, from “{names[0]}” to “{names[-1]}”."
-        found.append(Picture(f"scaling-{place}", "Scaling", caption, study.plot_scaling(size, names, axes())))
-    return found
-
-
-def _series(study: Study) -> Iterator[tuple[str, list[str]]]:
-    """Each set of instances that take three or more values of one number, and agree in all else."""
-    tags = study.instances.drop(columns=["build_seconds", "seed"], errors="ignore")
-    for size in tags:
-        values = pd.to_numeric(tags[size], errors="coerce").dropna().sort_values(kind="stable")
-        others = [repr(row.tolist()) for _, row in tags.loc[values.index].drop(columns=size).iterrows()]
-        for _, group in values.groupby(np.array(others, dtype=object), sort=False):
-            if group.nunique() >= 3:
-                yield size, list(group.index)

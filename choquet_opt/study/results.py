@@ -14,7 +14,7 @@ from choquet_opt.core.errors import DataError
 from choquet_opt.files import write_atomically
 from choquet_opt.page import svg
 from choquet_opt.study import plots, statistics
-from choquet_opt.study.report import pictures, report
+from choquet_opt.study.report import report
 from choquet_opt.study.store import NUMBERS, Record, Store
 from choquet_opt.study.verdicts import WITH_A_POINT, judged
 from choquet_opt.tables.export import to_csv, write_table
@@ -141,7 +141,7 @@ class Study:
         write_atomically(folder / "runs.csv", to_csv(self.runs))
         write_table(folder / "summary", self.summary())
         write_table(folder / "seconds", self.table())
-        drawn = pictures(self)
+        drawn = plots.pictures(self)
         for picture in drawn:
             write_atomically(folder / f"{picture.name}.svg", svg(picture.axes))
         return report(self, drawn).save(folder / "report.html")

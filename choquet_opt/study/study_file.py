@@ -94,17 +94,16 @@ class _Reader:
         _check(group, "an [[instances]] table", _INSTANCE_KEYS, required=("data", "formulation"))
         if group.get("outcome", "y") not in ("y", "target"):
             raise DataError(f'outcome must be "y" (the classes) or "target" (the raw value), not {group["outcome"]!r}.')
-        if "oriented" not in group and any(isinstance(e, dict) and e.get("falling") for e in _listed(group["data"])):
-            raise DataError("`falling` takes effect only with `oriented = true` and a `scale`. Add them, or remove it.")
         sources = [(entry, *source) for entry in _listed(group["data"]) for source in self._data(entry)]
         settings = list(self._crossed(group.get("parameters", {}), "parameters"))
         for (entry, data_label, data, data_tags), reference in itertools.product(
             sources, _listed(group["formulation"])
         ):
             name, formulation = self._lookup.formulation(str(reference))
-            X = features(data, group.get("scale"), bool(group.get("oriented")))
+            declared = entry if isinstance(entry, dict) else {}
+            X = features(data, group.get("scale"), group.get("oriented", bool(declared.get("falling")) or None))
             instance = Instance(formulation, X, data.y, settings[0][1])
-            outcome = group.get("outcome") or ("y" if isinstance(entry, dict) and "positive" in entry else None)
+            outcome = group.get("outcome") or ("y" if "positive" in declared else None)
             y = getattr(data, outcome or _outcome_for(instance, name, data))
             for suffix, parameters in settings:
                 label = _label(f"{data_label} {group.get('label', name)}", suffix)
@@ -113,6 +112,8 @@ class _Reader:
 
     def _data(self, entry: Any) -> Iterator[tuple[str, datasets.Dataset, dict[str, Any]]]:
         if isinstance(entry, str):
+            if Path(entry).suffix:
+                raise DataError(f'write a file as data = {{ file = "{entry}", target = "COLUMN" }}.')
             yield entry, datasets.load(entry), {}
         elif "generator" in _check(entry, "data"):
             name = entry["generator"]
@@ -160,7 +161,9 @@ def _outcome_for(instance: Instance, name: str, data: datasets.Dataset) -> str:
     try:
         task, _ = task_of(instance.formulation, name, list(data.X), instance.parameters)
     except ModelError as error:
-        raise DataError(f'{error} Or set outcome = "y" (two classes) or "target" (the raw value).') from None
+        raise DataError(
+            f'{error}\nSetting outcome = "y" (two classes) or "target" (the raw value) skips this trial.'
+        ) from None
     return "y" if task == "binary" else "target"
 
 

@@ -15,7 +15,7 @@ def build(X, y, *, miss_cost=5.0, sample_weight=None, **parameters):
 
 if __name__ == "__main__":
     data = co.datasets.load("lev")
-    X = data.scaled(oriented=True)
+    X = data.scaled()
     for miss_cost in (1, 5):
         result = build(X, data.y, miss_cost=miss_cost).solve()
         found = result["mu"].choquet(X)[data.y == 1] > result["beta"]

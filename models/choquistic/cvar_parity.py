@@ -21,7 +21,7 @@ def build(X, y, *, groups, level=0.3, max_gap=0.1, k=2, alpha=0.01):
 if __name__ == "__main__":
     data = co.datasets.load("esl")
     model = build(
-        data.scaled(oriented=True),
+        data.scaled(),
         data.y,
         groups=data.X["assessment_4"] > data.X["assessment_4"].median(),
         max_gap=0.25,

@@ -15,5 +15,5 @@ def build(X, y, *, cap=0.35, synergy=0.1, **parameters):
 
 if __name__ == "__main__":
     data = co.datasets.load("lev")
-    result = build(data.scaled(oriented=True), data.y).solve()
+    result = build(data.scaled(), data.y).solve()
     print(result.summary(), result["mu"].shapley(), result.binding(), sep="\n\n")

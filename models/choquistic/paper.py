@@ -9,6 +9,6 @@ def build(X, y, *, k=None, alpha=0.0, **parameters):
 
 if __name__ == "__main__":
     data = co.datasets.load("lev")
-    model = build(data.scaled(oriented=True), data.y)
+    model = build(data.scaled(), data.y)
     result = model.solve()
     print(model, result.summary(), result["mu"].shapley(), sep="\n\n")

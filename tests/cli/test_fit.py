@@ -274,3 +274,8 @@ def test_floors_are_stated_for_numbers_alone(run, loans):
     shown = run("fit sscr loans.csv -t outcome -p C=100 -p exponents.T=1 --holdout 0").out
     formula, _, floors = shown.partition("raised to them")
     assert "rating=" in formula and "debt" in floors and "rating=" not in floors
+
+
+def test_free_text_gets_the_command_lines_cure_alone(run, loans):
+    loans.assign(remark=[f"seen {i} times" for i in range(len(loans))]).to_csv("loans.csv", index=False)
+    assert "--ignore" in (message := run(FIT).error) and "pandas" not in message

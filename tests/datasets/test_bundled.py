@@ -33,11 +33,12 @@ def test_each_set_has_its_published_size_and_split(name):
 
 def test_orienting_the_cars_makes_a_cheaper_car_never_worse():
     cars = datasets.load("cev")
-    by_price = cars.target.groupby(cars.scaled(oriented=True)["buying_price"]).mean()
+    by_price = cars.target.groupby(cars.scaled()["buying_price"]).mean()
 
     assert by_price.index.to_numpy() == pytest.approx([0, 1 / 3, 2 / 3, 1])
     assert by_price.is_monotonic_increasing
-    assert cars.scaled(oriented=True)["safety"].equals(cars.scaled()["safety"])
+    assert cars.scaled(oriented=True)["safety"].equals(cars.scaled(oriented=False)["safety"])
+    assert cars.scaled(1, 2)["buying_price"].corr(cars.X["buying_price"]) == pytest.approx(1)
 
 
 def test_scaling_reaches_both_ends_exactly():

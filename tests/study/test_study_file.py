@@ -114,6 +114,7 @@ def test_results_do_not_overwrite_files_that_are_not_a_studys(tmp_path):
         (HEAD + ESL + "parameters.k = []", "nothing to run"),
         (HEAD + ESL + "oriented = true", "scale must be"),
         (HEAD + ESL.replace("esl", "iris"), "'iris'"),
+        (HEAD + ESL.replace("esl", "iris.csv"), 'file = "iris.csv"'),
         (HEAD + ESL.replace('"esl"', '{ generator = "planted_capacity", row = 5 }'), "'row'"),
         (HEAD + ESL.replace("choquistic", "choquet"), "'choquet'.*sscr"),
         (HEAD + ESL.replace("choquistic", "absent.py"), "no file .*absent.py"),
@@ -124,13 +125,16 @@ def test_a_mistake_is_named(tmp_path, text, message):
         read_study_file(write(tmp_path, text))
 
 
-def test_falling_columns_are_never_ignored(tmp_path):
-    (tmp_path / "s.toml").write_text(
-        'time_limit = 1\nsolvers = ["newton"]\n[[instances]]\nformulation = "choquistic"\nscale = [0, 1]\n'
-        'data = { file = "loans.csv", target = "repaid", falling = ["debt"] }\n'
-    )
-    with pytest.raises(co.DataError, match="oriented = true"):
-        co.study.run_study_file(tmp_path / "s.toml")
+def test_falling_columns_are_never_ignored_and_yes_is_one(tmp_path):
+    (tmp_path / "loans.csv").write_text("debt,owner,repaid\n1,yes,1\n3,no,0\n2,no,1\n")
+    text = HEAD + ESL.replace('"esl"', '{ file = "loans.csv", target = "repaid", falling = ["debt"] }')
+    loans = read_study_file(write(tmp_path, text + "scale = [1, 3]"))["models"]["loans choquistic"]
+    cars = read_study_file(write(tmp_path, HEAD + ESL.replace("esl", "cev") + "scale = [0, 1]"))["models"]
+
+    assert loans.X.to_numpy().tolist() == [[3, 3], [1, 1], [2, 1]]
+    assert cars["cev choquistic"].X["buying_price"].corr(cars["cev choquistic"].y) > 0.2
+    with pytest.raises(co.DataError, match="`falling` need"):
+        read_study_file(write(tmp_path, text))
 
 
 def test_a_regression_gets_the_raw_outcome_unless_the_file_says_otherwise(tmp_path):
@@ -159,5 +163,5 @@ def test_a_model_file_gets_the_outcome_of_its_task_whatever_its_name(tmp_path, f
 
 def test_a_model_that_states_no_task_needs_an_outcome(tmp_path):
     (tmp_path / "mine.py").write_text("import choquet_opt as co\ndef build(X, y):\n    return co.Model()\n")
-    with pytest.raises(co.DataError, match=r"task=.*outcome ="):
+    with pytest.raises(co.DataError, match=r"(?s)task=.*outcome ="):
         read_study_file(write(tmp_path, HEAD + ESL.replace("choquistic", "mine.py")))
