@@ -3,32 +3,32 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import choquet_opt
 from choquet_opt.core.errors import DataError
 from choquet_opt.files import write_atomically
 
 FORMAT = "choquet-opt model"
 VERSION = 1
-_PACKAGES = {
-    "Capacity": "choquet_opt.capacity",
-    "Signomial": "choquet_opt.signomial",
-    "ChoquisticClassifier": "choquet_opt.estimators",
-    "ChoquetRegressor": "choquet_opt.estimators",
-    "SignomialClassifier": "choquet_opt.estimators",
-    "SignomialRegressor": "choquet_opt.estimators",
-}
+_KINDS = (
+    "Capacity",
+    "Signomial",
+    "ChoquisticClassifier",
+    "ChoquetRegressor",
+    "SignomialClassifier",
+    "SignomialRegressor",
+)
 
 
 def save(model: Any, path: str | PathLike[str], *, about: Mapping[str, Any] | None = None) -> Path:
     """Write a fitted estimator, a `Capacity` or a `Signomial`, atomically. `about` is any JSON to keep beside it."""
     kind = type(model).__name__
-    if kind not in _PACKAGES or type(model) is not _class(kind):
+    if kind not in _KINDS or type(model) is not getattr(choquet_opt, kind):
         raise DataError(
-            f"a {type(model).__qualname__} cannot be saved; save one of {', '.join(_PACKAGES)}. "
+            f"a {type(model).__qualname__} cannot be saved; save one of {', '.join(_KINDS)}. "
             "From a Result, take the capacity or the signomial by its name, as in result['mu']."
         )
     content = {"kind": kind, "about": dict(about or {}), "model": model.to_dict()}
@@ -57,16 +57,12 @@ def load_with_about(path: str | PathLike[str]) -> tuple[Any, dict[str, Any]]:
     content = {key: document.get(key) for key in ("kind", "about", "model")}
     if version != VERSION or document.get("checksum") != _checksum(content):
         raise DataError(f"{path.name} was changed or damaged after it was saved; restore it, or fit the model again")
-    if str(content["kind"]) not in _PACKAGES:
+    if str(content["kind"]) not in _KINDS:
         raise DataError(f"{path.name} holds a {content['kind']!r}, which this choquet-opt does not know; upgrade it")
     try:
-        return _class(document["kind"]).from_dict(document["model"]), dict(document["about"])
+        return getattr(choquet_opt, document["kind"]).from_dict(document["model"]), dict(document["about"])
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise DataError(f"{path.name} does not describe a {content['kind']}: {error!r}. Fit the model again.") from None
-
-
-def _class(kind: str) -> Any:
-    return getattr(import_module(_PACKAGES[kind]), kind)
 
 
 def _document(path: Path) -> dict[str, Any]:

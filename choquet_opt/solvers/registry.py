@@ -9,14 +9,8 @@ from typing import Any, NamedTuple
 from choquet_opt.core.errors import UnsupportedModelError
 from choquet_opt.core.solver import Needs, Solver
 
-CLASSES = {
-    "Cvxpy": "choquet_opt.solvers.cvxpy",
-    "Highs": "choquet_opt.solvers.highs",
-    "Newton": "choquet_opt.solvers.newton",
-    "Pulp": "choquet_opt.solvers.pulp",
-    "Scip": "choquet_opt.solvers.scip",
-    "Search": "choquet_opt.solvers.search",
-}
+CLASSES = ("Cvxpy", "Highs", "Newton", "Pulp", "Scip", "Search")
+"""Each is in the module of its name."""
 
 
 class _Entry(NamedTuple):
@@ -39,7 +33,7 @@ _INTERFACES = {"cvxpy": "Cvxpy", "pulp": "Pulp"}
 
 
 def solver_class(name: str) -> Any:
-    return getattr(import_module(CLASSES[name]), name)
+    return getattr(import_module(f"{__package__}.{name.lower()}"), name)
 
 
 @cache
