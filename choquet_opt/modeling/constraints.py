@@ -1,6 +1,5 @@
 """Constraints: comparisons of expressions, and rows that a separator supplies on demand."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,16 +7,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.arrays import Indices, Vector
 from choquet_opt.core.errors import ModelError
-from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.notation import Notation
 from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.units import large_measurement, row_unit
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.expression import Expression
-
-_WILD = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,28 +38,7 @@ class Side:
     @cached_property
     def scale(self) -> float:
         """The least size that a violation is set against: the unit, or that of a large measurement in the rows."""
-        parts = self.expression.parts if self.expression.is_affine else {}
-        return max([self.unit, *(_size(leaf, c) for leaf, c in parts.items() if leaf.unit > _WILD)])
-
-
-def row_unit(expression: "Expression") -> float:
-    """One, or the power of two in which rows are stated if that is far enough from one to defeat tolerances."""
-    if not (expression.parts and expression.is_affine):
-        return 1.0
-    sizes = {leaf: _size(leaf, c) for leaf, c in expression.parts.items()}
-    least = min(leaf.unit for leaf in sizes)
-    if least < 1 / _WILD:  # a plain variable beside small measurements, such as a margin, is as small as they
-        measured = (size for leaf, size in sizes.items() if leaf.owner is not leaf)
-        size = max(np.abs(expression.constant).max(initial=0.0), *measured)
-    else:
-        size = max(sizes.values())
-    # A large coefficient alone may be a big-M, whose row must keep its tolerance.
-    power = math.frexp(min(size, max(1.0, least)))[1]
-    return 2.0**power if _WILD < 2 ** abs(power) < 1e30 else 1.0
-
-
-def _size(leaf: Any, coefficient: Matrix) -> float:
-    return leaf.unit * np.abs(coefficients.entries(coefficient)).max(initial=0.0)
+        return max(self.unit, large_measurement(self.expression))
 
 
 def slack_of(values: Vector, sense: str) -> Vector:

@@ -10,11 +10,11 @@ from choquet_opt.core.errors import FitWarning, ModelError, NoSolutionError
 from choquet_opt.core.status import Status
 from choquet_opt.modeling.atoms import Smooth
 from choquet_opt.modeling.coefficients import pull_back
-from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.constraints import Constraint, between
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.inputs import nonnegative
 from choquet_opt.modeling.solve import solve
+from choquet_opt.modeling.units import objective_unit
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.result import Result

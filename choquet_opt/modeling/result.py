@@ -16,11 +16,11 @@ from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.blocks import leaves_of
 from choquet_opt.modeling.checks.recheck import Verdict
 from choquet_opt.modeling.compiler.master import RestrictedMaster
-from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.constraints import Constraint
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.per_term import TermConstraint, TermExpression
 from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.units import objective_unit
 from choquet_opt.modeling.unknown import FunctionVariable
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Result:
     @cached_property
     def unit(self) -> float:
         """One or, beside a small objective, the cost of predicting nothing if that is under 0.1."""
-        return objective_unit(self.outcome.master) if abs(self.objective) < 1 else 1.0
+        return objective_unit(self.outcome.master, self.objective)
 
     @property
     def has_solution(self) -> bool:

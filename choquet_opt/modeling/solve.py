@@ -14,7 +14,6 @@ from choquet_opt.core.pricer import Pricer
 from choquet_opt.core.solver import Settings, Solver
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.core.threads import one_blas_thread
-from choquet_opt.generation.auxiliary import VIOLATION_NOISE
 from choquet_opt.generation.history import Round
 from choquet_opt.generation.loop import Loop
 from choquet_opt.generation.options import Generation
@@ -23,7 +22,6 @@ from choquet_opt.modeling.checks import diagnostics, scales
 from choquet_opt.modeling.checks.recheck import judge
 from choquet_opt.modeling.compiler import planning, warm_start
 from choquet_opt.modeling.compiler.reading import point_of
-from choquet_opt.modeling.compiler.units import power_of_two
 from choquet_opt.modeling.result import Result
 
 if TYPE_CHECKING:
@@ -98,7 +96,7 @@ def _finer_unit(result: Result) -> float:
     """Solvers and pricers measure gaps against one, and so stop too soon on an objective far smaller than that."""
     if result.status != Status.CONVERGED or result.unit == 1:
         return 1.0
-    return min(1.0, power_of_two(max(result.unit, result.bound, -result.objective)) / 2)
+    return min(1.0, 2.0 ** math.floor(math.log2(max(result.unit, result.bound, -result.objective))))
 
 
 def _admitting_a_stall(result: Result) -> Result:
@@ -129,13 +127,7 @@ def _as_reported(record: Round, unit: float, rounds_before: int) -> Round:
 
 
 def _broke_down(result: Result) -> bool:
-    last = result.outcome.history[-1]
-    pricer_gave_up = last.phase == "feasibility" and last.objective > VIOLATION_NOISE
-    return (
-        Status.FAILED in (result.status, result.outcome.status)
-        and result.status != Status.INFEASIBLE
-        and not pricer_gave_up
-    )
+    return Status.FAILED in (result.status, result.outcome.status) and result.status != Status.INFEASIBLE
 
 
 def _run(

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from choquet_opt.core.status import Status, relative_gap
 from choquet_opt.generation.loop import Outcome
 from choquet_opt.modeling.blocks import violation_of
-from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.per_term import TermVariable
 from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.units import objective_unit
 from choquet_opt.modeling.variables import Unknown
 
 if TYPE_CHECKING:
@@ -40,9 +40,8 @@ def judge(model: "Model", outcome: Outcome, point: Point | None, tol: float, fea
         if status == Status.LIMIT:
             return Verdict(status, bound, f"{message} before a feasible point was found", violation=violation)
         return Verdict(Status.FAILED, bound, fault, violation=violation)
-    unit = (
-        objective_unit(outcome.master) if abs(objective) < 1 and abs(objective - bound) > tol * abs(objective) else 1.0
-    )
+    is_closed = abs(objective - bound) <= tol * abs(objective)  # in any unit, so none need be worked out
+    unit = 1.0 if is_closed else objective_unit(outcome.master, objective)
     if bound > objective + 10 * max(tol, feasibility) * max(unit, abs(objective)):
         status, bound, message = Status.CONVERGED, -math.inf, "a feasible point refutes the claimed bound"
     bound = min(bound, objective)

@@ -12,9 +12,9 @@ from choquet_opt.generation.units import InUnit
 from choquet_opt.modeling.blocks import ConstraintBlock
 from choquet_opt.modeling.checks.recheck import Verdict, judge
 from choquet_opt.modeling.compiler.reading import point_of
-from choquet_opt.modeling.compiler.units import objective_unit
 from choquet_opt.modeling.constraints import Constraint
 from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.units import objective_unit
 from choquet_opt.modeling.variables import Scale
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from scipy import sparse
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.atoms import Kink, Smooth, TailMean
-from choquet_opt.modeling.constraints import Constraint, Side, row_unit
+from choquet_opt.modeling.constraints import Constraint, Side
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.leaf import Leaf
+from choquet_opt.modeling.units import row_unit
 from choquet_opt.modeling.variables import Unknown
 
 

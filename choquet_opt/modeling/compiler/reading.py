@@ -8,8 +8,8 @@ from scipy import sparse
 from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Program
 from choquet_opt.modeling.compiler.term_columns import Listing
-from choquet_opt.modeling.compiler.units import target_unit
 from choquet_opt.modeling.point import Point
+from choquet_opt.modeling.units import target_unit
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.compiler.master import RestrictedMaster
