@@ -101,9 +101,9 @@ class PairRays(Basis):
 
     def __init__(self, criteria: Criteria, minima: bool, maxima: bool, generated: bool) -> None:
         super().__init__(criteria)
-        below = np.tri(self.m, k=-1, dtype=bool)
-        self.allowed = np.eye(self.m, dtype=bool) | (below & maxima) | (below.T & minima)
-        self.count = int(self.allowed.sum())
+        i, j = np.arange(self.m)[:, None], np.arange(self.m)
+        self.allowed = (maxima | (i <= j)) & (minima | (i >= j))
+        self.count = int(np.count_nonzero(self.allowed))
         self.default_pricer = "pairs" if generated else None
 
     def listed(self) -> Terms:
@@ -123,7 +123,8 @@ class PairRays(Basis):
 
     def function(self, terms: Terms, weights: Vector) -> Capacity:
         weights = rounding.exact_weights(weights)
+        terms, weights = terms[weights != 0], weights[weights != 0]
         is_max = terms[:, 0] > terms[:, 1]
-        singles = np.column_stack([terms[is_max].ravel(), np.full(2 * is_max.sum(), -1)])
-        masses = np.concatenate([np.where(is_max, -weights, weights), np.repeat(weights[is_max], 2)])
-        return Capacity(Masses.summed(self.m, np.vstack([sets.pairs_of(terms), singles]), masses), self.criteria)
+        ends = np.concatenate([terms, terms[is_max].repeat(2).reshape(-1, 2)])  # max(a, b) = a + b − min(a, b)
+        masses = np.concatenate([np.where(is_max, -weights, weights), weights[is_max].repeat(2)])
+        return Capacity(Masses.summed(self.m, sets.pairs_of(ends), masses), self.criteria)

@@ -221,11 +221,7 @@ class Expression:
         if self.labels is not None and getattr(names, "inferred_type", None) == "string":
             order = self._matched(Expression.of(np.arange(len(data.T))).labelled(names)).constant.astype(int)
             data = np.asarray(data)[..., order]
-        matrix = (
-            sparse.csr_array(data, dtype=float, copy=True)
-            if sparse.issparse(data)
-            else np.array(data, dtype=float, ndmin=2)
-        )
+        matrix = coefficients.as_sparse(data).astype(float) if sparse.issparse(data) else np.array(data, float, ndmin=2)
         if matrix.shape[1] != self.size or not np.isfinite(coefficients.entries(matrix)).all():
             raise DataError(f"a matrix times {self} needs {self.size} columns of finite numbers")
         return self._mapped(matrix, Notation.of_data(data).join("·", self.notation))

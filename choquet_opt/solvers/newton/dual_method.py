@@ -32,7 +32,7 @@ class DualMethod(ABC):
         self.rows = program.dense_rows()
         norms = np.concatenate((np.ones(width), np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows))))
         norms[norms == 0] = 1.0
-        self.factors = 1.0 / np.stack((norms, -norms))
+        self.factors = 1.0 / np.array((norms, -norms))
         self.limits = np.concatenate((program.lower, program.row_lower, program.upper, program.row_upper))
         self.limits *= self.factors.ravel()
         self.is_equation = self.limits == -np.concatenate((self.limits[len(norms) :], self.limits[: len(norms)]))
