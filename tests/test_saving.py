@@ -61,7 +61,7 @@ def test_a_loaded_estimator_never_fits_without_its_formulation(kind, tmp_path):
     assert (loaded.set_params(formulation=build).fit(X, TARGET > 3).predict(X) == predicted).all()
 
 
-@pytest.mark.parametrize("kind", saving._PACKAGES)
+@pytest.mark.parametrize("kind", saving._KINDS)
 def test_files_of_version_1_still_give_their_predictions(kind):
     model, about = saving.load_with_about(FIXTURES / "version_1" / f"{kind}.json")
     output = next(
