@@ -25,13 +25,12 @@ from choquet_opt.modeling.export import printing
 from choquet_opt.modeling.expression import Expression
 from choquet_opt.modeling.leaf import Leaf
 from choquet_opt.modeling.per_term import TermExpression, TermVariable
-from choquet_opt.modeling.result import Result
-from choquet_opt.modeling.solve import solve
 from choquet_opt.modeling.unknown import FunctionVariable
 from choquet_opt.modeling.variables import Unknown
 
 if TYPE_CHECKING:
     from choquet_opt.modeling.export.cvxpy_problem import CvxpyProblem
+    from choquet_opt.modeling.result import Result
 
 TASKS = ("binary", "ordinal", "regression", "ranking")
 
@@ -135,8 +134,8 @@ class Model:
         seed: int = 0,
         verbose: bool = False,
         callback: Callable[[Round], object] | None = None,
-        start: Result | None = None,
-    ) -> Result:
+        start: "Result | None" = None,
+    ) -> "Result":
         """Solve the model, and recheck the answer against it.
 
         Args:
@@ -150,6 +149,8 @@ class Model:
             callback: Called with each `Round`. Return `True` to stop.
             start: An earlier result, of this model or a similar one, whose terms and basis are reused.
         """
+        from choquet_opt.modeling.solve import solve
+
         result = solve(self, solver, pricer, generation, time_limit, tol, seed, verbose, callback, start)
         for note in result.verdict.warnings:
             warnings.warn(note, FitWarning, stacklevel=2)

@@ -1,6 +1,8 @@
 """Edits, printing, and the checks on what formulations receive."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -118,3 +120,12 @@ def test_a_squared_penalty_lists_the_family_or_says_why_not(bupa):
         ridge(1).solve(pricer="ascent")
     with pytest.raises(co.SizeError):
         ridge(100)
+
+
+def test_blas_starts_with_the_formulations_and_the_loop_with_the_first_solve():
+    code = "import sys; from choquet_opt import choquistic; print(*sys.modules)"
+
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    assert "scipy.linalg" in loaded
+    assert "choquet_opt.generation.loop" not in loaded
