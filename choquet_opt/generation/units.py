@@ -37,11 +37,13 @@ class InUnit:
             # The objective of an integer program counts terms. Any other follows the unit, unless its costs make up.
             self.unit, cost = _rounded(size), min(np.abs(program.cost[program.cost != 0]), default=1.0)
             objective = 1.0 if program.integer.any() else np.clip(size * cost, min(size, 1.0), max(size, 1.0))
-        arguments = [_argument_unit(curve, self.unit) for curve in program.curves]
-        if {self.unit, *arguments} != {1}:
-            # A good fit leaves little of a huge loss, so only a tiny one sets the unit.
-            losses = (c.weights.max(initial=0.0) * unit**2 for c, unit in zip(program.curves, arguments, strict=True))
-            self.scaling = _scaling(program, self.unit, _rounded(min(max(losses, default=0.0), 1.0) or objective))
+        if self.unit == 1 and all(_argument_unit(curve, 1.0) == 1 for curve in program.curves):
+            return
+        units = _scaling(program, self.unit, 1.0)
+        losses = [c.weights.max(initial=0.0) * own**2 for c, own in zip(program.curves, units.arguments, strict=True)]
+        losses += [(np.abs(program.cost) * units.columns)[_holds_a_loss(program)].max(initial=0.0)]
+        # A good fit leaves little of a huge loss, so only a tiny one sets the unit.
+        self.scaling = replace(units, objective=_rounded(min(max(losses), 1.0) or objective))
 
     def solve(self, solver: Solver, settings: Settings, start: Start | None) -> Solution:
         if (scaling := self.scaling) is None:
@@ -76,8 +78,22 @@ def _scaling(program: Program, unit: float, objective: float) -> Scaling:
     for curve, own in zip(program.curves, arguments, strict=True):
         if curve.row_weights is not None:
             squares = np.maximum(squares, own**2 * (np.diff(curve.row_weights.indptr) > 0))
+    limits = 2.0 ** np.frexp(_sizes(program.row_lower, program.row_upper))[1]  # a tight one must keep its tolerance
+    squares = np.where((squares > 1) & (program.row_upper != 0), limits.clip(1.0, np.maximum(squares, 1.0)), squares)
     rows = np.where(squares > 0, squares, np.where(_mixed_rows(program), unit, 1.0))
-    return Scaling(rows, np.where(program.integer, 1.0, unit), objective, arguments)
+    columns = np.where(program.integer, 1.0, unit)
+    if (held := _holds_a_loss(program)).any():
+        columns[held], entries = squares.max(), abs(program.rows)
+        rows[(entries @ ~held == 0) & (entries @ held > 0) & (squares == 0)] = squares.max()
+    return Scaling(rows, columns, objective, arguments)
+
+
+def _holds_a_loss(program: Program) -> np.ndarray:
+    """The columns that stand beside a loss in a row and in no loss's argument, as those of a CVaR do."""
+    held = np.zeros(len(program.cost), dtype=bool)
+    if (curved := curved_rows(program)).any():
+        held = (curved @ abs(program.rows) > 0) & (sum(abs(c.matrix).sum(axis=0) for c in program.curves) == 0)
+    return held & ~program.integer
 
 
 def _rounded(size: float) -> float:

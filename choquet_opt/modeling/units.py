@@ -11,6 +11,7 @@ import numpy as np
 
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.program import Program
+from choquet_opt.generation.units import InUnit
 from choquet_opt.modeling import coefficients
 from choquet_opt.solvers.slacks import Slacks
 
@@ -60,6 +61,8 @@ def objective_unit(master: "RestrictedMaster", objective: float = 0.0) -> float:
         size = abs(program.objective(origin)) * master.unit
     if not size and not program.curves:
         size = min((leaf.unit for group, _ in master.groups for leaf in group.expression.parts), default=1.0)
+    if not size and (scaling := InUnit(program).scaling) is not None:  # the targets stand in constraints alone
+        size = scaling.objective * master.unit
     return size if 0 < size < _SMALL_OBJECTIVE else 1.0
 
 

@@ -99,12 +99,24 @@ def least_scale(unit):
     return model.replace(loss=model["gamma"]).add(fit=model["loss"].sum() <= 0.2 * unit**2)
 
 
+def worst_rows(unit):
+    model = least_squares(unit)
+    return model.replace(loss=co.cvar(model["loss"], 0.3))
+
+
+def least_weight(unit):
+    f = co.SignomialVariable("f", X[:, :3], co.ExponentSet(T=6))
+    return co.Model({"l1": co.norm1(f.weights)}, {"fit": co.squared(f(X[:, :3]), NOISY * unit).sum() <= 0.4 * unit**2})
+
+
 QUADRATIC = {
     "targets": (2, least_squares),
     "criteria and targets": (2, lambda unit: co.choquet_regression(CRITERIA * unit, NOISY * unit)),
     "weights": (1, lambda unit: least_squares(1.0, sample_weight=np.full(len(X), unit))),
     "huber": (2, huber),
     "bounded loss": (1, least_scale),
+    "cvar": (2, worst_rows),
+    "bounded loss, generated": (1, least_weight),
 }
 
 
