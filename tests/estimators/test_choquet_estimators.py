@@ -185,7 +185,8 @@ def test_extras_follow_their_rows_into_each_fold():
         return co.choquistic(U, y, k=k, sample_weight=sample_weight)
 
     row = pd.Series(np.arange(len(X)), index=np.arange(len(X))[::-1])
-    co.ChoquisticClassifier(formulation=watching, scales="minmax", cv=3).fit(X, Y, row % 4, row=row)
+    with pytest.warns(co.FitWarning, match="matched by position"):
+        co.ChoquisticClassifier(formulation=watching, scales="minmax", cv=3).fit(X, Y, row % 4, row=row)
 
     assert set(sizes) == {375, 250}
 

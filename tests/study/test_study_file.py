@@ -46,7 +46,7 @@ def test_lists_are_crossed_and_tables_become_objects(tmp_path):
     text = """
         time_limit = 1
         solvers = ["cbc", { name = "highs", options = { presolve = ["on", "off"] } }]
-        pricers = ["default", { name = "ascent", label = "wide", options = { columns = 30 } }]
+        pricers = ["default", { name = "ascent", label = "wide", options = { effort = 3 } }]
         generations.smooth = { stabilizer = { weight = 0.7 }, drop_after = "none" }
         [[instances]]
         data = ["cev", { generator = "planted_signomial", rows = [20, 40] }]
@@ -63,7 +63,7 @@ def test_lists_are_crossed_and_tables_become_objects(tmp_path):
     assert cars.X["buying_price"].equals(co.datasets.load("cev").scaled(1, 2, oriented=True)["buying_price"])
     assert len(arguments["models"]["planted rows=40 sscr C=1 T=1"].X) == 40
     assert arguments["solvers"]["highs presolve=off"].options == {"presolve": "off"}
-    assert arguments["pricers"]["wide"].columns == 30
+    assert arguments["pricers"]["wide"].effort == 3
     assert vars(arguments["generations"]["smooth"]).items() >= {("stabilizer", co.Smoothing(0.7)), ("drop_after", None)}
 
 
