@@ -13,7 +13,7 @@ from scipy import sparse
 
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.core.program import Program
-from choquet_opt.solvers.highs.basis import BASIC, LOWER, UPPER, Basis
+from choquet_opt.solvers.highs.basis import BASIC, Basis
 
 DENSE_SHARE = 0.25
 """A block with this share of nonzero entries is kept as a dense array."""
@@ -45,7 +45,7 @@ class _Singles:
 
 
 class DualForm:
-    """A program's dual, with the maps between their points and bases. Making it takes a few passes over the entries.
+    """A program's dual, with the maps between their solutions. Making it takes a few passes over the entries.
 
     The dual has a row for each weight: a column that is no slack, or a pair of columns that are exact negatives. It has
     a column for each finite side of a row (one for an equation), then one for each finite bound on a weight's move.
@@ -79,7 +79,7 @@ class DualForm:
         equation = self.row_lower == self.row_upper
         below = np.flatnonzero(self.row_lower > -np.inf)
         above = np.flatnonzero((self.row_upper < np.inf) & ~equation)
-        self.side_rows, self.lower_sides = np.concatenate([below, above]), len(below)
+        self.side_rows = np.concatenate([below, above])
         caps = np.concatenate([rise[self.capped_up], fall[self.capped_down]])
         self.wide = WideProgram(
             cost=np.concatenate([-self.row_lower[below], -self.row_upper[above], caps]),
@@ -149,43 +149,6 @@ class DualForm:
 
     def tight_rows(self, wide: Basis) -> Indices:
         return self.side_rows[wide.columns[: len(self.side_rows)] == BASIC]
-
-    def wide_basis(self, basis: Basis) -> Basis:
-        """The complement of a basis of the program."""
-        basic = basis.columns == BASIC
-        rows = basis.rows.copy()
-        for slacks in (self.raising, self.lowering):
-            rows[slacks.rows[basic[slacks.columns]]] = BASIC
-        rows[(rows != BASIC) & (self.row_lower == self.row_upper)] = LOWER
-        side = np.where(np.arange(len(self.side_rows)) < self.lower_sides, LOWER, UPPER)
-        at_top = basis.columns[self.plus] == UPPER
-        at_bottom = basis.columns[self.minus] == np.where(self.paired, UPPER, LOWER)
-        up, down = np.zeros((2, len(self.plus)), dtype=bool)
-        up[self.capped_up], down[self.capped_down] = at_top[self.capped_up], at_bottom[self.capped_down]
-        columns = np.concatenate([rows[self.side_rows] == side, up[self.capped_up], down[self.capped_down]])
-        weights = np.where(basic[self.plus] | up, UPPER, np.where(basic[self.minus] | down, LOWER, BASIC))
-        return Basis(np.where(columns, BASIC, LOWER).astype(np.int8), weights.astype(np.int8))
-
-    def basis(self, wide: Basis, x: Vector) -> Basis:
-        """The complement of a basis of the wide program, whose solution stands for `x`."""
-        program = self.program
-        columns = np.where(x >= program.upper, UPPER, LOWER).astype(np.int8)
-        moved = np.where(wide.rows == LOWER, self.minus, self.plus)
-        free = wide.rows != BASIC
-        capped = np.concatenate([self.capped_up, self.capped_down])
-        at_cap = wide.columns[len(self.side_rows) :] == BASIC
-        free[capped[at_cap]] = False
-        columns[moved[free]] = BASIC
-        columns[moved[self.capped_up[at_cap[: len(self.capped_up)]]]] = UPPER
-        bottom = self.capped_down[at_cap[len(self.capped_up) :]]
-        columns[self.minus[bottom]] = np.where(self.paired[bottom], UPPER, LOWER)
-        rows = np.full(len(self.row_lower), BASIC, dtype=np.int8)
-        tight = np.flatnonzero(wide.columns[: len(self.side_rows)] == BASIC)
-        rows[self.side_rows[tight]] = np.where(tight < self.lower_sides, LOWER, UPPER)
-        for slacks, side in ((self.raising, LOWER), (self.lowering, UPPER)):
-            used = x[slacks.columns] != self.anchor[slacks.columns]
-            columns[slacks.columns[used]], rows[slacks.rows[used]] = BASIC, side
-        return Basis(columns, rows)
 
 
 def suits_dual_form(program: Program) -> bool:

@@ -63,9 +63,7 @@ class DualSolve:
         if vertex.basis is None:
             return Solution(Status.FAILED, iterations=self.pivots)
         x = form.point(vertex.prices, form.tight_rows(vertex.basis))
-        solution = Solution(
-            Status.OPTIMAL, x, form.duals(vertex.y), iterations=self.pivots, memory=form.basis(vertex.basis, x)
-        )
+        solution = Solution(Status.OPTIMAL, x, form.duals(vertex.y), iterations=self.pivots)
         gap = program.cost @ (x - form.anchor) + form.wide.cost @ vertex.y
         if not (abs(gap) <= 0.1 * self.settings.tol * max(1.0, abs(program.objective(x))) and form.meets_hard_rows(x)):
             return replace(solution, status=Status.FAILED)
@@ -80,8 +78,9 @@ class DualSolve:
 
     def _vertex(self) -> Vertex:
         """By the simplex method, which may start from an interior-point method's answer."""
-        wide = self.form.wide
-        basis = self.hint.basis and self.form.wide_basis(self.hint.basis)
+        wide, basis = self.form.wide, None
+        if self.earlier is not None and not self.hint.rough:
+            basis = Basis.at(wide, self.earlier[1], self.earlier[0])
         if self._pivots_are_dear(many=basis is None):
             near = self._crash(basis)
             if near.status == Status.LIMIT:

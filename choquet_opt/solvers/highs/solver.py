@@ -94,13 +94,15 @@ class Highs:
         return replace(solution, duals=None, bound=session.bound if proved else -math.inf)
 
     def _linear(self, program: Program, settings: Settings, hint: Hint) -> Solution:
-        iterations, basis = 0, hint.basis
+        iterations, basis, x, duals = 0, hint.basis, hint.x, None if hint.rough else hint.duals
         if not self.options.keys() & {"solver", "simplex_strategy"} and (hint.rough or suits_dual_form(program)):
             dual = DualSolve(DualForm(program), settings, hint, lambda: self._session(settings, _TIGHT | DUAL_OPTIONS))
             solution = dual.rough() or dual.exact()
             if solution.status != Status.FAILED:
                 return solution
-            iterations, basis = solution.iterations, solution.memory
+            iterations, basis, x, duals = solution.iterations, None, solution.x, solution.duals
+        if basis is None and x is not None and duals is not None:
+            basis = Basis.at(program, x, duals)
         attempts: list[tuple[dict[str, Any], Basis | None]] = [(_TIGHT, None), ({"presolve": "off"}, None)]
         if basis is not None:
             attempts.insert(0, ({**_TIGHT, "simplex_strategy": _CHOOSE_BY_BASIS}, basis))

@@ -80,9 +80,8 @@ class DualRestriction(Restriction):
         elif near is not None and near.x is not None:
             guess = self.form.prices(near.x[self.columns] / self.scaling.columns)[rows]
             columns = np.full(len(wide.cost), LOWER, dtype=np.int8)
-            columns[
-                np.argsort(np.abs(wide.cost - guess @ wide.rows) + 1e100 * (wide.lower == wide.upper))[: len(rows)]
-            ] = BASIC
+            reduced = np.abs(wide.cost - guess @ wide.rows) + 1e100 * (wide.lower == wide.upper)
+            columns[np.argsort(reduced)[: len(rows)]] = BASIC
             basis = Basis(columns, np.full(len(rows), LOWER, dtype=np.int8))
         self.work += 150 + wide.rows.size / 200
         self._cutoff = cutoff if guess is not None else math.inf  # a cold start solves samples, which bound nothing
