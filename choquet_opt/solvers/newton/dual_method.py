@@ -75,10 +75,15 @@ class DualMethod(ABC):
 
     def _normals(self, limits: Indices) -> Matrix:
         rows = limits % self.factors.shape[1] - self.width
-        normals, is_row = np.zeros((len(limits), self.width)), rows >= 0
-        normals[is_row], normals[~is_row, rows[~is_row]] = self.rows[rows[is_row]], 1.0
-        normals *= self.factors.take(limits)[:, None]
-        return normals
+        normals = self.rows.T.take(rows, axis=1, mode="clip") if len(self.rows) else np.empty((self.width, len(rows)))
+        if len(bounds := (rows < 0).nonzero()[0]):
+            normals[:, bounds] = 0.0
+            normals[rows[bounds], bounds] = 1.0
+        normals *= self.factors.take(limits)
+        return normals.T
+
+    def _excess(self, x: Vector) -> Vector:
+        return self.limits - (np.concatenate((x, self.rows.dot(x))) * self.factors).ravel()
 
     def _measure(self) -> None:
         """The held `normals`, the curves' `slopes`, and the `residual` and `shortfall` that must come to zero."""
@@ -92,12 +97,11 @@ class DualMethod(ABC):
     def _take_violated(self) -> bool:
         """One pass over all limits. False if none is violated."""
         self.deadline.check()
-        excess = self.limits - (np.concatenate((self.x, self.rows @ self.x)) * self.factors).ravel()
-        noise = self._noise()
+        excess, noise = self._excess(self.x), self._noise()
         if not math.isfinite(noise) or self.steps > 100 + 10 * self.width:
             raise FloatingPointError("the active set does not settle")
         held = np.array(self.held, dtype=np.int64)
-        excess[held] = excess[held[self.is_equation[held]] - self.factors.shape[1]] = -np.inf  # an equation's twin too
+        excess[held] = excess[held[self.is_equation[held]] - self.factors.shape[1]] = 0.0  # an equation's twin too
         if not excess.max() > noise:
             return False
         self._take(excess, noise)
@@ -109,7 +113,7 @@ class DualMethod(ABC):
         self._measure()
         magnitude = np.abs(self.program.cost) + self.curves.magnitude(self.slopes)
         magnitude += np.abs(self.y[: len(self.held)]) @ np.abs(self.normals)
-        met = np.abs(self.shortfall).max() <= self._noise()
+        met = np.abs(self.shortfall).max() <= 0.1 * self._noise()
         return bool(met and (np.abs(self.residual) <= 0.1 * DUAL_TOLERANCE * magnitude).all())
 
     def _solution(self, status: Status) -> Solution:

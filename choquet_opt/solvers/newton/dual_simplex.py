@@ -3,21 +3,24 @@
 import numpy as np
 from scipy.linalg import blas
 
-from choquet_opt.core.arrays import Vector
+from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.solvers.newton.dual_method import NOISE, DualMethod
 
-POOL, TAKEN = 80, 40
+POOL, TAKEN = 80, 60
 """A pass over all rows puts so many of the tightest in the tableau, and at most so many pivots follow."""
 PIVOTS_PER_WEIGHING = 4
-FAR = 1e3
+FAR = 1e2
 """A missing bound is invented, this many times as far out as the farthest limit."""
 
 
 class DualSimplex(DualMethod):
     """Starts with each column at the bound that its cost prefers, and swaps a held limit for a violated one.
 
-    The `tableau` has a column for the slack of each held limit, and a last one for the values. Its rows are the
-    objective, the slacks of the `first` limits (the `edges`, from which x follows), and those of a pool of others.
+    The tableau has a column for the slack of each held limit, and a last one for the values. Its rows are the
+    objective, and the slacks of a pool of limits and of the `first` limits of the `loose` columns. Between passes only
+    the last remain, as the `edges` along which those columns move.
+
+    Vertices swing far about the optimum, so the pool is of the limits that are tightest at a running mean of them.
     """
 
     def _begin(self) -> None:
@@ -27,50 +30,74 @@ class DualSimplex(DualMethod):
         self.invented = self.first[self.limits[self.first] == -np.inf]
         self.limits[self.invented] = -FAR * (np.abs(self.limits[self.limits > -np.inf]).max(initial=0.0) or 1.0)
         self.corner, self.held = self.limits[self.first], self.first.tolist()
-        self.tableau = np.zeros((1 + width + min(POOL, len(self.limits)), width + 1))
-        self.y, self.edges = self.tableau[0, :width], self.tableau[1 : width + 1]
-        self.y[:] = np.abs(program.cost)
-        np.fill_diagonal(self.edges, 1.0)
-        # Multipliers below the floor tie, and then the largest pivot wins.
-        self.floor[~self.is_equation[self.first]] = 1e-10 * self.y.max() or 1.0
-        self.urgency = np.where(self.is_equation, 1e9, 1.0)
-        own = np.einsum("ij,ij->j", self.rows, self.rows)
-        self.x, self.noise_weights = self.signs * self.corner, NOISE**2 * own / (own.max() or 1.0)
+        self.is_first = np.zeros(len(self.limits), dtype=bool)
+        self.is_first[self.first] = True
+        self.loose, self.edges = self.first[:0], np.zeros((0, width))
+        self.y = np.abs(program.cost)
+        # Multipliers below the floor tie, and then the largest pivot wins. The values never win.
+        self.floor = np.full(width + 1, np.inf)
+        self.floor[:width][~self.is_equation[self.first]] = 1e-10 * self.y.max() or 1.0
+        own = np.vecdot(self.rows.T, self.rows.T)
+        self.noise_weights = own * (NOISE**2 / (own.max() or 1.0))
+        self.equations = self.is_equation.nonzero()[0]
+        normals = self._normals(self.equations)
+        central = self.x + (self.limits[self.equations] - normals @ self.x) @ normals / 2  # each comes with its twin
+        self.tightness, self.x = self._excess(central), self.signs * self.corner
 
     def _take(self, excess: Vector, noise: float) -> None:
-        width, tableau, held, y, floor = self.width, self.tableau, self.held, self.y, self.floor
-        slopes, values, pooled = tableau[1:, :width], tableau[1:, width], tableau[width + 1 :]
-        excess[self.first] = -np.inf
-        pool = (excess * self.urgency).argpartition(-len(pooled))[-len(pooled) :]
-        np.matmul(self._normals(pool) * self.signs, self.edges, out=pooled)
-        before = self.signs * self.x - self.corner
-        values[:width], values[width:] = before, np.minimum(-excess[pool], 1e100)
-        limits, transposed = np.concatenate((self.first, pool)), tableau.T
-        urgency = self.urgency[limits]
+        width, held, floor, loose = self.width, self.held, self.floor, self.loose
+        if self.steps:
+            self.tightness = 0.4 * self.tightness + 0.6 * excess
+        rank = self.tightness.copy()
+        rank[self.equations] = np.where(excess[self.equations] > noise, np.inf, -np.inf)
+        rank[excess.argmax()] = np.inf
+        rank[held] = rank[self.first] = -np.inf
+        pool = rank.argpartition(-min(POOL, len(rank)))[-POOL:]
+        pool = pool[rank[pool] > -np.inf]
+        limits, before = np.concatenate((self.first[loose], pool)), self.signs * self.x - self.corner
+        tableau = np.empty((1 + len(limits), width + 1))
+        np.concatenate((self.y[None], self.edges, self._along_edges(self._normals(pool))), out=tableau[:, :width])
+        np.concatenate(((0.0,), before[loose], -excess[pool]), out=tableau[:, width])
+        y, slopes, values, transposed = tableau[0], tableau[1:], tableau[1:, width], tableau.T
+        urgency, zeros = np.where(self.is_equation[limits], 1e9, 1.0), np.zeros(slopes.shape)
         for step in range(TAKEN):
-            if not step % PIVOTS_PER_WEIGHING:  # the steepest edge
-                weights = urgency / np.sqrt(np.einsum("ij,ij->i", slopes, slopes) + 1e-3)
-            steepest = (values * weights).argmin()
-            if not values.item(worst := steepest if values.item(steepest) < -noise else values.argmin()) < -noise / 2:
+            if not step % PIVOTS_PER_WEIGHING:  # a limit's violation times its weight is about what it would gain
+                sizes = np.abs(y) + (floor + 0.03 * blas.dasum(y, width) / width)
+                weights = urgency / (np.maximum(slopes, zeros).dot(1.0 / sizes) + 1e-100)
+            best = (values * weights).argmin()
+            if not values.item(worst := best if values.item(best) < -noise else values.argmin()) < -noise / 2:
                 break
-            row = tableau[worst + 1].copy()
-            pivot = row.item(place := (row[:width] / np.maximum(y, floor)).argmax())
+            row = slopes[worst].copy()
+            pivot = row.item(place := (row / np.maximum(y, floor)).argmax())
             if not pivot > NOISE or floor.item(place) == np.inf:
                 raise FloatingPointError("the limits contradict each other")
-            row[place], held[place] = pivot - 1.0, limits.item(worst)
+            column = transposed[place].copy()
+            row[place], column[worst + 1] = pivot - 1.0, pivot + 1.0
+            held[place], limits[worst] = limits.item(worst), held[place]
             if urgency.item(worst) > 1:
-                floor[place] = np.inf
-            blas.dger(-1.0 / pivot, row, tableau[:, place], 1, 1, transposed, 1, 1, 1)  # in place
+                floor[place], urgency[worst], weights[worst] = np.inf, 1.0, 0.0
+            blas.dger(-1.0 / pivot, row, column, 1, 1, transposed, 1, 1, 1)  # in place
         self.steps += step + 1
-        self.x += self.signs * (values[:width] - before)
+        kept, after = self.is_first[limits].nonzero()[0], np.zeros(width)
+        self.y, self.loose, self.edges = y[:width], limits[kept] % self.factors.shape[1], slopes[kept, :width]
+        after[self.loose] = values[kept]
+        self.x += self.signs * (after - before)
+
+    def _along_edges(self, normals: Matrix) -> Matrix:
+        """How fast each normal·x changes with the slack of each held limit."""
+        held, by_column = np.array(self.held), normals.T * self.signs[:, None]
+        rates = by_column.take(held % self.factors.shape[1], axis=0, mode="clip")
+        rates[~self.is_first[held]] = 0.0
+        rates += self.edges.T @ by_column[self.loose]
+        return rates.T
 
     def _recentre(self) -> None:
-        inverse = self.edges[:, :-1]
-        self.y += (self.residual * self.signs) @ inverse
-        self.x += self.signs * (inverse @ self.shortfall)
+        inverse = self._along_edges(np.eye(self.width))
+        self.y += self.residual @ inverse
+        self.x += inverse @ self.shortfall
 
     def _is_stationary(self) -> bool:
         if set(self.invented.tolist()).intersection(self.held):
             raise FloatingPointError("the optimum is far away, if there is one")
-        self.y[(self.y < 0) & (self.floor < np.inf)] = 0.0
+        self.y[(self.y < 0) & (self.floor[:-1] < np.inf)] = 0.0
         return super()._is_stationary()
