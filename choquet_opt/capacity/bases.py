@@ -107,7 +107,7 @@ class PairRays(Basis):
         self.default_pricer = "pairs" if generated else None
 
     def listed(self) -> Terms:
-        return np.argwhere(self.allowed)
+        return np.array(self.allowed.nonzero()).T
 
     def initial(self) -> Terms:
         return np.repeat(np.arange(self.m)[:, None], 2, axis=1)

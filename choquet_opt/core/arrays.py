@@ -1,7 +1,7 @@
-"""Array types used throughout, and products with a matrix's magnitudes."""
+"""Array types used throughout, cheap sparse arrays, and products with a matrix's magnitudes."""
 
-import copy
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,31 @@ Terms: TypeAlias = NDArray[Any]
 """A two-dimensional array with one term per row. Two terms are the same when their rows are equal."""
 
 _BLOCK = 2**15
+
+
+def compressed(kind: type, entries: Vector, positions: Matrix, starts: Matrix, shape: tuple[int, int]) -> Matrix:
+    """A CSR or CSC array of parts that are known to fit. SciPy's checks of them cost more than a small product."""
+    matrix: Matrix = object.__new__(kind)
+    starts = starts.astype(positions.dtype, copy=False)
+    vars(matrix).update(vars(_blank(kind)), data=entries, indices=positions, indptr=starts, _shape=shape)
+    return matrix
+
+
+@cache
+def _blank(kind: type, transpose: bool = False) -> Matrix:
+    return kind((1, 1)).T if transpose else kind((1, 1))
+
+
+def with_entries(matrix: Matrix, entries: Vector) -> Matrix:
+    """A CSR or CSC array with other entries in the same places, which the two share."""
+    return compressed(type(matrix), entries, matrix.indices, matrix.indptr, matrix.shape)
+
+
+def transposed(matrix: Matrix) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix.T
+    kind = type(_blank(type(matrix), transpose=True))
+    return compressed(kind, matrix.data, matrix.indices, matrix.indptr, matrix.shape[::-1])
 
 
 def absolute_product(matrix: Matrix, vector: Vector, rows: Indices | None = None) -> Vector:
@@ -38,9 +63,7 @@ def unsigned(matrix: Matrix) -> Matrix:
     """What serves `absolute_product` best, for several products: a dense matrix, or the magnitudes of a sparse one."""
     if isinstance(matrix, np.ndarray) or matrix.data.min(initial=0.0) >= 0:
         return matrix
-    magnitudes = copy.copy(matrix)  # shares the indices
-    magnitudes.data = np.abs(matrix.data)
-    return magnitudes
+    return with_entries(matrix, np.abs(matrix.data))
 
 
 def _absolute_rows(matrix: Matrix, rows: Indices) -> Iterator[tuple[Indices, Matrix]]:

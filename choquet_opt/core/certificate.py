@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from choquet_opt.core.arrays import Indices, Vector, absolute_product, unsigned
+from choquet_opt.core.arrays import Indices, Vector, absolute_product, transposed, unsigned
 from choquet_opt.core.program import Program
 
 DUAL_TOLERANCE = 1e-8
@@ -15,9 +15,9 @@ _NOISE = 1e-4
 
 def reduced_costs(program: Program, duals: Vector, slopes: tuple[Vector, ...]) -> Vector:
     """The gradient of the Lagrangian, with each curve replaced by a line of the given slope."""
-    reduced = program.cost - duals @ program.quick_rows
+    reduced = program.cost - transposed(program.quick_rows) @ duals
     for curve, slope in zip(program.curves, slopes, strict=True):
-        reduced += curve.matrix.T @ slope
+        reduced += transposed(curve.matrix) @ slope
     return reduced
 
 
@@ -42,11 +42,8 @@ def dual_bound(program: Program, x: Vector, duals: Vector, slopes: tuple[Vector,
     limit = np.where(reduced > 0, program.lower, program.upper)
     open_ended = np.isinf(limit)
     bound += reduced @ np.where(open_ended, x - np.sign(reduced) * np.abs(x), limit)
-    doubtful = np.flatnonzero(open_ended & (reduced != 0))
-    if len(doubtful):
-        residual = np.abs(reduced[doubtful])
-        # Most residuals vanish beside the cost alone, which spares a pass over the matrices.
-        doubtful = doubtful[residual > 1e-13 * np.abs(program.cost[doubtful])]
+    # Most residuals vanish beside the cost alone, which spares a pass over the matrices.
+    doubtful = (open_ended & (np.abs(reduced) > 1e-13 * np.abs(program.cost))).nonzero()[0]
     if len(doubtful) and math.isfinite(bound):
         bound -= _charge(program, x, duals, side, used_slopes, doubtful, np.abs(reduced[doubtful]))
     return float(bound) if math.isfinite(bound) else -math.inf
@@ -66,7 +63,7 @@ def _charge(
     for (matrix, multipliers, _), extent in zip(blocks, extents, strict=True):
         # A row in large units has a small dual, and so a small error.
         noise = np.minimum(largest, (mass + 1e-100) / np.maximum(extent, 1e-100))
-        magnitude += absolute_product(matrix.T, multipliers + _NOISE * noise, columns)
-    if np.any(residual > DUAL_TOLERANCE * magnitude):
+        magnitude += absolute_product(transposed(matrix), multipliers + _NOISE * noise, columns)
+    if (residual > DUAL_TOLERANCE * magnitude).any():
         return math.inf
     return float((residual / magnitude).max() * mass)

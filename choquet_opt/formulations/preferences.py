@@ -9,7 +9,7 @@ from scipy import sparse
 
 from choquet_opt.capacity import CapacityVariable
 from choquet_opt.capacity.inputs import preferred_pairs
-from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.arrays import Matrix, Vector, compressed
 from choquet_opt.core.errors import DataError
 from choquet_opt.modeling import Expression, Model, Scale, Variable, logistic, positive_part
 from choquet_opt.modeling.inputs import nonnegative, row_weights, table
@@ -79,9 +79,13 @@ def _advantages(mu: CapacityVariable, X: Matrix, y: Matrix, sample_weight: Matri
     weight = row_weights(sample_weight, len(y) if np.ndim(y) == 2 else len(points))
     better, worse = preferred_pairs(y, len(points), weight)
     weight = weight if np.ndim(y) == 2 else weight[better] * weight[worse]
-    ends = np.column_stack([better, worse]).compress(weight > 0, axis=0).ravel()
-    used, signs = np.bincount(ends, minlength=len(points)) > 0, np.ones(len(ends))
-    signs[1::2] = -1.0
-    differences = sparse.csr_array((signs, (used.cumsum() - 1)[ends], np.arange(0, len(ends) + 1, 2)))
-    advantage = differences @ mu.choquet(points.compress(used, axis=0))
-    return advantage.printed_as(_ADVANTAGE), weight[weight > 0]
+    kept = weight > 0
+    weight = weight[kept]
+    ends, signs = np.empty(2 * len(weight), dtype=np.int64), np.ones(2 * len(weight))
+    ends[::2], ends[1::2], signs[1::2] = better[kept], worse[kept], -1.0
+    used = np.bincount(ends).nonzero()[0]
+    places = np.empty(len(points), dtype=np.int32)
+    places[used] = np.arange(len(used))
+    shape = len(weight), len(used)
+    differences = compressed(sparse.csr_array, signs, places[ends], np.arange(0, len(ends) + 1, 2), shape)
+    return mu.choquet(points.take(used, axis=0)).mapped(differences, _ADVANTAGE), weight

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from choquet_opt.core.arguments import floats
-from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.arrays import Matrix, Vector, compressed
 from choquet_opt.core.errors import DataError, ModelError
 from choquet_opt.modeling import coefficients
 from choquet_opt.modeling.constraints import Constraint
@@ -117,21 +117,22 @@ class Expression:
     def sum(self, axis: None = None, out: None = None) -> "Expression":  # as numpy calls it
         if self.size == 1:
             return self
-        return self._mapped(np.ones((1, self.size)), self.notation.wrap("sum(@)", r"\sum\left(@\right)"))
+        return self.mapped(np.ones((1, self.size)), self.notation.wrap("sum(@)", r"\sum\left(@\right)"))
 
     def mean(self, axis: None = None, dtype: None = None, out: None = None) -> "Expression":
         if not self.size:
             raise DataError(f"{self} has no entries to take the mean of")
-        return self._mapped(np.full((1, self.size), 1 / self.size), self.notation.call("mean"))
+        return self.mapped(np.full((1, self.size), 1 / self.size), self.notation.call("mean"))
 
     def broadcast(self, size: int) -> "Expression":
         if self.size == size:
             return self
         if self.size != 1:
             raise DataError(f"{self} has {self.size} entries where {size} are needed; the lengths must match")
-        return self._mapped(np.ones((size, 1)), self.notation)
+        return self.mapped(np.ones((size, 1)), self.notation)
 
-    def _mapped(self, matrix: Matrix, notation: Notation) -> "Expression":
+    def mapped(self, matrix: Matrix, notation: Notation) -> "Expression":
+        """`matrix @ self`, for a dense or CSR matrix of finite floats that nobody will change."""
         parts = {leaf: coefficients.compose(matrix, c, leaf.size) for leaf, c in self.parts.items()}
         return _Derived(parts, matrix @ self.constant, notation, self.per)
 
@@ -224,7 +225,7 @@ class Expression:
         matrix = coefficients.as_sparse(data).astype(float) if sparse.issparse(data) else np.array(data, float, ndmin=2)
         if matrix.shape[1] != self.size or not np.isfinite(coefficients.entries(matrix)).all():
             raise DataError(f"a matrix times {self} needs {self.size} columns of finite numbers")
-        return self._mapped(matrix, Notation.of_data(data).join("·", self.notation))
+        return self.mapped(matrix, Notation.of_data(data).join("·", self.notation))
 
     def __matmul__(self, data: Matrix) -> "Expression":
         return self.__rmatmul__(data.T if hasattr(data, "T") else np.asarray(data).T)
@@ -237,10 +238,10 @@ class Expression:
             index = [(self.labels or ()).index(name) for name in names]
         chosen = np.atleast_1d(np.arange(self.size)[index])
         count = len(chosen)
-        selection = sparse.csr_array((np.ones(count), chosen, np.arange(count + 1)), shape=(count, self.size))
+        selection = compressed(sparse.csr_array, np.ones(count), chosen, np.arange(count + 1), (count, self.size))
         label = str(index) if isinstance(index, int | np.integer) else f"{count} of {self.size}"
         inner = self.notation.bound_at(PRODUCT + 1)
-        part = self._mapped(selection, Notation(f"{inner.text}[{label}]", rf"{{{inner.latex}}}_{{\text{{{label}}}}}"))
+        part = self.mapped(selection, Notation(f"{inner.text}[{label}]", rf"{{{inner.latex}}}_{{\text{{{label}}}}}"))
         return part.labelled([self.labels[i] for i in chosen] if self.labels and count > 1 else None)
 
     def __abs__(self) -> "Expression":

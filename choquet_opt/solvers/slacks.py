@@ -21,8 +21,9 @@ class Slacks(NamedTuple):
     @classmethod
     def of(cls, program: Program) -> "Slacks":
         starts = program.rows.indptr
-        is_slack = (starts[1:] - starts[:-1] == 1) & (program.cost >= 0) & ~program.integer
-        is_slack &= (program.upper == np.inf) & (program.lower > -np.inf)
+        if not np.count_nonzero(is_slack := starts[1:] - starts[:-1] == 1):
+            return cls(starts[:0], starts[:0], program.cost[:0])
+        is_slack &= (program.cost >= 0) & ~program.integer & (program.upper == np.inf) & (program.lower > -np.inf)
         for curve in program.curves:
             if is_slack.any():
                 if isinstance(curve.matrix, np.ndarray):

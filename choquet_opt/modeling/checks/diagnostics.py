@@ -41,7 +41,8 @@ def diagnose(model: "Model", outcome: Outcome, verdict: Verdict, settings: Setti
             "Check that the labels are not reversed and that each column rises with the positive class."
         )
         verdict = replace(verdict, warnings=(note,))
-    return replace(verdict, message="; ".join(filter(None, [verdict.message, *_weights_at_caps(model, point)])))
+    notes = _weights_at_caps(model, point)
+    return replace(verdict, message="; ".join(filter(None, [verdict.message, *notes]))) if notes else verdict
 
 
 def _no_signal(atom: Smooth, weights: Vector, point: Point) -> bool:

@@ -46,9 +46,10 @@ class Assembler:
         blocks = [block for placed in zip(expressions, tops, strict=True) for block in self._blocks(*placed)]
         matrix = column_matrix(height, self.width, blocks, sum(leaf.size for leaf in self.shared))
         if any(noise := [self._noise(expression) for expression in expressions]):
-            floors = np.repeat(noise, [expression.size for expression in expressions])
-            small = np.flatnonzero((matrix.data < max(noise)) & (matrix.data > -max(noise)))
-            matrix.data[small[np.abs(matrix.data[small]) < floors[matrix.indices[small]]]] = 0.0
+            small = ((matrix.data < max(noise)) & (matrix.data > -max(noise))).nonzero()[0]
+            if np.count_nonzero(dust := matrix.data[small]):
+                floors = np.repeat(noise, [expression.size for expression in expressions])
+                matrix.data[small[np.abs(dust) < floors[matrix.indices[small]]]] = 0.0
         return matrix
 
     def _noise(self, expression: Expression) -> float:

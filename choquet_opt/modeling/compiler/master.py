@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -46,7 +47,7 @@ class RestrictedMaster:
         objective = objective if unit == 1 else objective / unit
         self.objective, self.lazy, self.priced, self.unit = objective, lazy, priced, unit
         self.atoms, self.labels = list(lowering.curves), lowering.variables
-        *starts, width = np.cumsum([0, *(leaf.size for leaf in lowering.variables)]).tolist()
+        *starts, width = accumulate((leaf.size for leaf in lowering.variables), initial=0)
         self.shared = dict(zip(lowering.variables, starts, strict=True))
         self.listings = {listing.layout: listing for listing in _listed_from(width, terms)}
         self.generated = {layout: [listed] for layout, listed in terms.items()}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector, compressed
 
 _FEW_CELLS = 20_000
 _MANY_ROWS = 200
@@ -36,6 +36,8 @@ def dense_matrix(height: int, width: int, blocks: Iterable[Block]) -> Matrix:
             step = columns[1] - first if len(columns) > 1 else 1
             if (top, first) in written or (columns[1:] - columns[:-1] != step).any():
                 rows[:, columns] += entries * factors
+            elif isinstance(factors, float) and factors == 1:
+                rows[:, first : columns[-1] + 1 : step] = entries
             else:
                 np.multiply(entries.T, np.transpose(factors), out=rows[:, first : columns[-1] + 1 : step].T)
         written.add((top, first))
@@ -52,7 +54,7 @@ def coordinate_matrix(height: int, width: int, blocks: Sequence[Block]) -> spars
 def column_matrix(height: int, width: int, blocks: Sequence[Block], first_term: int = 0) -> sparse.csc_array:
     """The columns from `first_term` on are often dense where those before, such as slacks, are not."""
     if _are_dense(height, width, blocks):
-        return _compressed(dense_matrix(height, width, blocks))
+        return _by_column(dense_matrix(height, width, blocks))
     terms = [block._replace(columns=block.columns - first_term) for block in blocks if block.columns[0] >= first_term]
     if height * (width - first_term) <= 3 * _FEW_CELLS or not _are_dense(height, width - first_term, terms):
         return coordinate_matrix(height, width, blocks).tocsc()
@@ -72,7 +74,7 @@ def spliced(left: Matrix, keep: np.ndarray, right: Matrix) -> Matrix:
     index = sparse.get_index_dtype(maxval=starts[-1])
     entries = np.concatenate([*(left.data[run] for run in runs), right.data])
     rows = np.concatenate([*(left.indices[run] for run in runs), right.indices], dtype=index)
-    joined = sparse.csc_array((entries, rows, starts.astype(index)), shape=(left.shape[0], len(starts) - 1))
+    joined = compressed(sparse.csc_array, entries, rows, starts, (left.shape[0], len(starts) - 1))
     joined.has_canonical_format = left.has_canonical_format and right.has_canonical_format
     return joined
 
@@ -81,7 +83,7 @@ def _are_dense(height: int, width: int, blocks: Sequence[Block]) -> bool:
     return height * width <= max(_FEW_CELLS, 1.5 * sum(block.entries.size for block in blocks))
 
 
-def _compressed(matrix: Matrix) -> sparse.csc_array:
+def _by_column(matrix: Matrix) -> sparse.csc_array:
     """A column-major array as it lies, less its zeros unless they are rare. SciPy's own conversion would sort it."""
     height, width = matrix.shape
     index = np.int32 if matrix.size < 2**31 else np.int64
@@ -91,12 +93,12 @@ def _compressed(matrix: Matrix) -> sparse.csc_array:
     if len(values) - np.count_nonzero(nonzero) > (height // 2 if height >= _MANY_ROWS else 0):
         starts[1:] = nonzero.reshape(width, height).sum(axis=1).cumsum()
         values, kept = values[nonzero], kept[nonzero]
-    compressed = sparse.csc_array((values, kept, starts), shape=(height, width))
-    compressed.has_canonical_format = True
-    return compressed
+    result = compressed(sparse.csc_array, values, kept, starts, (height, width))
+    result.has_canonical_format = True
+    return result
 
 
-def _triplets(block: Block) -> tuple[Matrix, Matrix, Vector]:
+def _triplets(block: Block) -> tuple[Matrix, Matrix, Vector, compressed]:
     entries, height = block.entries, block.entries.shape[0]
     rows, columns = np.arange(block.top, block.top + height, dtype=np.int32), block.columns.astype(np.int32)
     if sparse.issparse(entries):

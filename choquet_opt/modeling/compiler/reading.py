@@ -40,15 +40,15 @@ def point_of(master: "RestrictedMaster", x: Vector, *, raw: bool = False) -> Poi
 def _without_dust(program: Program, listing: Listing, x: Vector) -> Vector:
     """The weights, less those that an interior-point solver leaves near zero and that change no row."""
     weights = listing.weights(x)
-    if listing.layout.is_split and listing.layout.variable.per is None:
+    sizes = np.abs(weights)
+    if listing.layout.is_split and listing.layout.variable.per is None and np.count_nonzero(sizes[sizes < 1e-6]):
         unit = target_unit(program)
-        dust = np.flatnonzero((weights != 0) & (np.abs(weights) < 1e-6 * unit))
-        if len(dust):
+        if len(dust := np.flatnonzero((sizes > 0) & (sizes < 1e-6 * unit))):
             columns = listing.columns[dust, 0]
             matrices = [m for m in (program.quick_rows, *(curve.matrix for curve in program.curves)) if m.shape[0]]
             peaks = [abs(matrix[:, columns]).max(axis=0) for matrix in matrices]
             reach = np.max([peak.toarray().ravel() if sparse.issparse(peak) else peak for peak in peaks], axis=0)
-            effect = np.abs(weights[dust]) * reach
+            effect = sizes[dust] * reach
             order = np.argsort(effect)
             weights[dust[order[np.cumsum(effect[order]) <= 2e-7 * unit]]] = 0.0
     return weights
