@@ -123,8 +123,10 @@ class PairRays(Basis):
 
     def function(self, terms: Terms, weights: Vector) -> Capacity:
         weights = rounding.exact_weights(weights)
-        terms, weights = terms[weights != 0], weights[weights != 0]
-        is_max = terms[:, 0] > terms[:, 1]
-        ends = np.concatenate([terms, terms[is_max].repeat(2).reshape(-1, 2)])  # max(a, b) = a + b − min(a, b)
-        masses = np.concatenate([np.where(is_max, -weights, weights), weights[is_max].repeat(2)])
-        return Capacity(Masses.summed(self.m, sets.pairs_of(ends), masses), self.criteria)
+        m, (i, j) = self.m, terms.T
+        maxima = weights * (i > j)  # max(a, b) = a + b − min(a, b)
+        cells = np.where(i == j, i, m + np.minimum(m * i + j, m * j + i))  # a row of singles, then a table of pairs
+        masses = np.bincount(np.concatenate((cells, i, j)), np.concatenate((weights - 2 * maxima, maxima, maxima)))
+        row, column = np.divmod(used := masses.nonzero()[0], m)
+        subsets = np.where(row, (row - 1, column), (column, row - 1)).T
+        return Capacity(Masses(m, subsets, masses[used].astype(float)), self.criteria)

@@ -40,9 +40,9 @@ class Masses(Form):
     def __init__(self, m: int, subsets: Indices, masses: Vector) -> None:
         self.m = m
         kept = masses != 0
-        self._masses = masses[kept]
-        self._sizes = sets.sizes_of(subsets[kept])
-        self._subsets = subsets[kept, : self._sizes.max(initial=1)]
+        self._masses, subsets = masses[kept], subsets.compress(kept, axis=0)
+        self._sizes = sets.sizes_of(subsets)
+        self._subsets = subsets[:, : self._sizes.max(initial=1)]
 
     @classmethod
     def summed(cls, m: int, subsets: Indices, masses: Vector) -> "Masses":

@@ -1,5 +1,6 @@
 """Constraints: comparisons of expressions, and rows that a separator supplies on demand."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -50,7 +51,8 @@ def relative_violation(summands: list[Vector], sense: str, unit: float = 1.0) ->
     """The worst violation of `sum(summands) sense 0`, relative to the larger of `unit` and the largest summand."""
     stacked = np.array(summands)
     excess = -slack_of(stacked.sum(axis=0), sense) / np.abs(stacked).max(axis=0, initial=unit)
-    return np.inf if np.isnan(excess).any() else float(excess.max(initial=0.0))
+    worst = float(excess.max(initial=0.0))
+    return np.inf if math.isnan(worst) else worst
 
 
 def refuse_truth_value(text: str) -> bool:

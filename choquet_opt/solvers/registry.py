@@ -32,6 +32,7 @@ _BUILT_IN = {  # in order of preference
 _INTERFACES = {"cvxpy": "Cvxpy", "pulp": "Pulp"}
 
 
+@cache
 def solver_class(name: str) -> Any:
     return getattr(import_module(f"{__package__}.{name.lower()}"), name)
 

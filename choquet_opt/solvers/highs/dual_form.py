@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from choquet_opt.core.arrays import Indices, Matrix, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector, transposed
 from choquet_opt.core.program import Program
 from choquet_opt.solvers.highs.basis import BASIC, Basis
 
@@ -183,7 +183,7 @@ def _weights(program: Program, columns: Indices) -> tuple[Indices, Indices, Matr
     """Each weight's column, its negative twin (itself if it has none), and the weights' entries, a row for each."""
     matrix = program.rows
     height = matrix.shape[0]
-    fingerprints = (_probe(height) @ matrix)[columns]
+    fingerprints = (transposed(matrix) @ _probe(height))[columns]
     order = np.argsort(np.abs(fingerprints), kind="stable")
     order = order[program.lower[columns[order]] == 0]
     first, second = columns[order[:-1]], columns[order[1:]]

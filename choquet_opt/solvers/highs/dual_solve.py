@@ -86,7 +86,9 @@ class DualSolve:
             if near.status == Status.LIMIT:
                 return near
             if near.status == Status.OPTIMAL:
-                return solve_by_working_set(wide, self._simplex, near.prices, near.basis, size=2 * len(near.prices))
+                return interior.if_optimal(wide, near) or solve_by_working_set(
+                    wide, self._simplex, near.prices, near.basis, size=2 * len(near.prices)
+                )
         return solve_by_working_set(wide, self._simplex, self.guess, basis)
 
     def _crash(self, basis: Basis | None) -> Vertex:

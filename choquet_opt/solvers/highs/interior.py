@@ -9,11 +9,13 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.linalg import lapack
 
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.status import Status
 from choquet_opt.core.threads import one_blas_thread
+from choquet_opt.solvers.highs.basis import BASIC, UPPER
 from choquet_opt.solvers.highs.dual_form import WideProgram
 from choquet_opt.solvers.highs.interior_point import InteriorPoint
 from choquet_opt.solvers.highs.working_set import Vertex
@@ -22,7 +24,7 @@ _GAP = 1e-8
 _USABLE_GAP = 1e-3
 _RESUMED_GAP = 1e-4
 _MAX_STEPS = 50
-_NOISE = 1e-9
+_NOISE, _EXACT = 1e-9, 1e-11
 _TIE = 1e-3
 """As a share of what one observation adds to a row."""
 _CENTRING_STEPS = 5
@@ -52,6 +54,24 @@ def crash(wide: WideProgram, deadline: Deadline, earlier: Earlier | None = None)
                 break
             point.shed()
         return point.vertex() if point.gap < _USABLE_GAP else point.stopped(Status.FAILED)
+
+
+def if_optimal(wide: WideProgram, guess: Vertex) -> Vertex | None:
+    """The exact vertex of a guessed basis, if it is optimal. It mostly is, and then HiGHS need not be started."""
+    assert guess.basis is not None
+    basic, sides = (guess.basis.columns == BASIC).nonzero()[0], guess.basis.rows
+    tight, y, prices = (sides != BASIC).nonzero()[0], guess.y.copy(), np.zeros(len(sides))
+    if not 0 < len(basic) == len(tight):
+        return None
+    with one_blas_thread(), np.errstate(all="ignore"):
+        y[basic], limits = 0.0, np.where(sides == UPPER, wide.row_upper, wide.row_lower)
+        factor, order, y[basic], failed = lapack.dgesv(wide.rows[:, basic][tight], (limits - wide.rows @ y)[tight])
+        prices[tight] = lapack.dgetrs(factor, order, wide.cost[basic], trans=1)[0]
+        values, reduced = np.append(y, wide.rows @ y), np.append(wide.cost - prices @ wide.rows, prices)
+        below, above = values - np.append(wide.lower, wide.row_lower), np.append(wide.upper, wide.row_upper) - values
+        is_placed = (np.abs(reduced) <= _EXACT) | (np.where(reduced > 0, below, above) <= _EXACT)
+        is_optimal = not failed and is_placed.all() and np.minimum(below, above).min() >= -_EXACT
+    return replace(guess, prices=prices, y=y) if is_optimal else None
 
 
 def _with_ties_broken(wide: WideProgram) -> WideProgram:

@@ -9,9 +9,10 @@ from choquet_opt.core.status import Status
 from choquet_opt.solvers.highs.basis import BASIC, LOWER, UPPER, Basis
 from choquet_opt.solvers.highs.dual_form import WideProgram
 from choquet_opt.solvers.highs.working_set import Vertex
+from choquet_opt.solvers.newton.cholesky import cholesky_solve
 from choquet_opt.solvers.newton.gram import Gram
 
-_COLD = 10
+_COLD = 2
 _WORTH_SHEDDING = 10_000
 _CORRECTIONS = 3
 _LEAST_LEVERAGE = 0.15
@@ -73,31 +74,32 @@ class InteriorPoint:
 
     def step(self, centring: bool = False) -> bool:
         """A predictor and a corrector, or a step towards the centre. False, and no move, if rounding has taken over."""
-        products, ratios = self.room * self.duals, self.duals / self.room
-        ease = self.movable / (ratios.sum(axis=0) + 1e-14)
+        ratios = self.duals / self.room
+        ease = self.movable / (ratios[0] + ratios[1] + 1e-14)
         normal = Gram([self.rows.T], len(self.rows))(ease[: self.width], Deadline())
         normal.flat[:: len(normal) + 1] = normal.diagonal() * (1 + 1e-14) + ease[self.width :] + 1e-100
         factor, failure = lapack.dpotrf(normal, lower=True, overwrite_a=True)
         if failure:
             return False
         self._factor, self._row_ease = factor, ease[self.width :]
-        reduced = self.cost - self._transposed(self.prices)
+        reduced, count = self.cost - self._transposed(self.prices), np.count_nonzero(self.held)
+        signs, positive, gap = self.held * _SIDES, self.duals + ~self.held, np.vdot(self.room, self.duals)
 
         def direction(targets: Matrix) -> tuple[Vector, Vector, Matrix, Matrix, float, float]:
             pulls = targets / self.room
             drift = ease * (pulls[0] - pulls[1] - reduced)
             moved = self.values + drift
-            prices = lapack.dpotrs(factor, moved[self.width :] - self.rows @ moved[: self.width], lower=True)[0]
+            prices = cholesky_solve(factor, moved[self.width :] - self.rows.dot(moved[: self.width]))
             values = drift + ease * self._transposed(prices)
-            room = self.held * _SIDES * values
+            room = signs * values
             duals = pulls - self.duals - ratios * room
-            return values, prices, room, duals, _reach(self.room, room), _reach(self.duals + ~self.held, duals)
+            return values, prices, room, duals, _reach(self.room, room), _reach(positive, duals)
 
-        targets = aim = products.sum() / self.held.sum()
+        targets = aim = gap / count
         if not centring:
-            _, _, room, duals, primal, dual = direction(np.zeros_like(products))
-            shrink = np.vdot(self.room + min(1, primal) * room, self.duals + min(1, dual) * duals) / products.sum()
-            aim = max(shrink**3 * aim, self.least_gap * self._size(self.values) / self.held.sum())
+            _, _, room, duals, primal, dual = direction(np.zeros(ratios.shape))
+            shrink = np.vdot(self.room + min(1, primal) * room, self.duals + min(1, dual) * duals) / gap
+            aim = max(shrink**3 * aim, self.least_gap * self._size(self.values) / count)
             targets = aim - room * duals
         values, prices, room, duals, primal, dual = direction(self.held * targets)
         # Gondzio's corrections pull in the products that would block a longer step. They pay if a factor is dear.
@@ -159,7 +161,7 @@ class InteriorPoint:
         return 1 + abs(float(self._constant + self.cost @ values))
 
     def _transposed(self, prices: Vector) -> Vector:
-        return np.concatenate([prices @ self.rows, -prices])
+        return np.concatenate((prices.dot(self.rows), -prices))
 
     def holding_rows(self) -> Matrix:
         """The rows with leverage: without one of them, the centre would move far.
@@ -181,7 +183,7 @@ class InteriorPoint:
         easiest = np.argsort(-ease[: self.width])[: 3 * height]
         candidates = np.concatenate([easiest, self.width + np.arange(height)])
         weighted = np.vstack([self.rows[:, easiest].T, np.eye(height)]) * np.sqrt(ease[candidates] + 1e-100)[:, None]
-        for row, other in enumerate(lapack.dgetrf(weighted)[1]):
+        for row, other in enumerate(lapack.dgetrf(weighted)[1].tolist()):
             candidates[row], candidates[other] = candidates[other], candidates[row]
         statuses[candidates[:height]] = BASIC
         values = np.where(statuses == BASIC, self.values, np.where(statuses == LOWER, *self.bounds))

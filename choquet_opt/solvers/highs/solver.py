@@ -96,6 +96,8 @@ class Highs:
     def _linear(self, program: Program, settings: Settings, hint: Hint) -> Solution:
         iterations, basis, x, duals = 0, hint.basis, hint.x, None if hint.rough else hint.duals
         if not self.options.keys() & {"solver", "simplex_strategy"} and (hint.rough or suits_dual_form(program)):
+            if self.options:
+                self._session(settings, {})  # refuses a bad option, even if HiGHS need not run
             dual = DualSolve(DualForm(program), settings, hint, lambda: self._session(settings, _TIGHT | DUAL_OPTIONS))
             solution = dual.rough() or dual.exact()
             if solution.status != Status.FAILED:

@@ -12,8 +12,8 @@ from choquet_opt.solvers.newton.gram import Gram
 
 RIDGE = 1e-10
 """As a share of each column's curvature."""
-POOL, TAKEN = 48, 8
-"""A pass over all rows keeps so many of the most violated, and at most so many of those are taken before the next."""
+POOL, TAKEN = 56, 8
+"""A pass over all rows keeps so many of the most violated. So many are taken before the next, or more if it is wide."""
 
 
 class DualActiveSet(DualMethod):
@@ -54,7 +54,7 @@ class DualActiveSet(DualMethod):
         if len(pool) > POOL:
             pool = pool[excess[pool].argpartition(-POOL)[-POOL:]]
         normals, limits, excess = self._normals(pool), self.limits[pool], excess[pool]
-        for _ in range(TAKEN):
+        for _ in range(max(TAKEN, self.width // 9)):
             if not (most := excess.item(worst := excess.argmax())) > noise:
                 break
             self._hold(pool.item(worst), normals[worst], most)

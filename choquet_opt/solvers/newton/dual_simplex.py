@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import blas
 
-from choquet_opt.core.arrays import Matrix, Vector
+from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.solvers.newton.dual_method import NOISE, DualMethod
 
 POOL, TAKEN = 80, 60
@@ -51,24 +51,25 @@ class DualSimplex(DualMethod):
         rank = self.tightness.copy()
         rank[self.equations] = np.where(excess[self.equations] > noise, np.inf, -np.inf)
         rank[excess.argmax()] = np.inf
-        rank[held] = rank[self.first] = -np.inf
+        rank[places := np.array(held)] = rank[self.first] = -np.inf
         pool = rank.argpartition(-min(POOL, len(rank)))[-POOL:]
         pool = pool[rank[pool] > -np.inf]
         limits, before = np.concatenate((self.first[loose], pool)), self.signs * self.x - self.corner
         tableau = np.empty((1 + len(limits), width + 1))
-        np.concatenate((self.y[None], self.edges, self._along_edges(self._normals(pool))), out=tableau[:, :width])
+        np.concatenate((self.y[None], self.edges, self._along_edges(self._normals(pool), places)), out=tableau[:, :width])
         np.concatenate(((0.0,), before[loose], -excess[pool]), out=tableau[:, width])
         y, slopes, values, transposed = tableau[0], tableau[1:], tableau[1:, width], tableau.T
-        urgency, zeros = np.where(self.is_equation[limits], 1e9, 1.0), np.zeros(slopes.shape)
+        urgency, least = np.where(self.is_equation[limits], 1e9, 1.0), np.full(slopes.shape, 1e-100)
         for step in range(TAKEN):
+            positive = np.maximum(y, floor)
             if not step % PIVOTS_PER_WEIGHING:  # a limit's violation times its weight is about what it would gain
-                sizes = np.abs(y) + (floor + 0.03 * blas.dasum(y, width) / width)
-                weights = urgency / (np.maximum(slopes, zeros).dot(1.0 / sizes) + 1e-100)
+                rates = np.reciprocal(positive + 0.03 * blas.dasum(y, width) / width)
+                weights = urgency / np.maximum(slopes, least).dot(rates)
             best = (values * weights).argmin()
             if not values.item(worst := best if values.item(best) < -noise else values.argmin()) < -noise / 2:
                 break
             row = slopes[worst].copy()
-            pivot = row.item(place := (row / np.maximum(y, floor)).argmax())
+            pivot = row.item(place := (row / positive).argmax())
             if not pivot > NOISE or floor.item(place) == np.inf:
                 raise FloatingPointError("the limits contradict each other")
             column = transposed[place].copy()
@@ -83,16 +84,16 @@ class DualSimplex(DualMethod):
         after[self.loose] = values[kept]
         self.x += self.signs * (after - before)
 
-    def _along_edges(self, normals: Matrix) -> Matrix:
+    def _along_edges(self, normals: Matrix, held: Indices) -> Matrix:
         """How fast each normal·x changes with the slack of each held limit."""
-        held, by_column = np.array(self.held), normals.T * self.signs[:, None]
+        by_column = normals.T * self.signs[:, None]
         rates = by_column.take(held % self.factors.shape[1], axis=0, mode="clip")
         rates[~self.is_first[held]] = 0.0
         rates += self.edges.T @ by_column[self.loose]
         return rates.T
 
     def _recentre(self) -> None:
-        inverse = self._along_edges(np.eye(self.width))
+        inverse = self._along_edges(np.eye(self.width), np.array(self.held))
         self.y += self.residual @ inverse
         self.x += inverse @ self.shortfall
 
