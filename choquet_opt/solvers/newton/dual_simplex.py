@@ -56,7 +56,9 @@ class DualSimplex(DualMethod):
         pool = pool[rank[pool] > -np.inf]
         limits, before = np.concatenate((self.first[loose], pool)), self.signs * self.x - self.corner
         tableau = np.empty((1 + len(limits), width + 1))
-        np.concatenate((self.y[None], self.edges, self._along_edges(self._normals(pool), places)), out=tableau[:, :width])
+        np.concatenate(
+            (self.y[None], self.edges, self._along_edges(self._normals(pool), places)), out=tableau[:, :width]
+        )
         np.concatenate(((0.0,), before[loose], -excess[pool]), out=tableau[:, width])
         y, slopes, values, transposed = tableau[0], tableau[1:], tableau[1:, width], tableau.T
         urgency, least = np.where(self.is_equation[limits], 1e9, 1.0), np.full(slopes.shape, 1e-100)
