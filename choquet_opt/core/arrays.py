@@ -21,7 +21,7 @@ def compressed(kind: type, entries: Vector, positions: Matrix, starts: Matrix, s
     """A CSR or CSC array of parts that are known to fit. SciPy's checks of them cost more than a small product."""
     matrix: Matrix = object.__new__(kind)
     starts = starts.astype(positions.dtype, copy=False)
-    vars(matrix).update(vars(_blank(kind)), data=entries, indices=positions, indptr=starts, _shape=shape)
+    matrix.__dict__.update(_blank(kind).__dict__, data=entries, indices=positions, indptr=starts, _shape=shape)
     return matrix
 
 
@@ -38,8 +38,10 @@ def with_entries(matrix: Matrix, entries: Vector) -> Matrix:
 def transposed(matrix: Matrix) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return matrix.T
-    kind = type(_blank(type(matrix), transpose=True))
-    return compressed(kind, matrix.data, matrix.indices, matrix.indptr, matrix.shape[::-1])
+    kind: type = type(matrix)
+    return compressed(
+        type(_blank(kind, transpose=True)), matrix.data, matrix.indices, matrix.indptr, matrix.shape[::-1]
+    )
 
 
 def absolute_product(matrix: Matrix, vector: Vector, rows: Indices | None = None) -> Vector:

@@ -45,25 +45,41 @@ def dual_bound(program: Program, x: Vector, duals: Vector, slopes: tuple[Vector,
     # Most residuals vanish beside the cost alone, which spares a pass over the matrices.
     doubtful = (open_ended & (np.abs(reduced) > 1e-13 * np.abs(program.cost))).nonzero()[0]
     if len(doubtful) and math.isfinite(bound):
-        bound -= _charge(program, x, duals, side, used_slopes, doubtful, np.abs(reduced[doubtful]))
+        slight = 1e-7 * abs(float(bound))
+        bound -= _charge(program, x, duals, side, used_slopes, doubtful, np.abs(reduced[doubtful]), slight)
     return float(bound) if math.isfinite(bound) else -math.inf
 
 
 def _charge(
-    program: Program, x: Vector, duals: Vector, side: Vector, slopes: list[Vector], columns: Indices, residual: Vector
+    program: Program,
+    x: Vector,
+    duals: Vector,
+    side: Vector,
+    slopes: list[Vector],
+    columns: Indices,
+    residual: Vector,
+    slight: float,
 ) -> float:
-    """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them."""
+    """What the residuals of these columns could cost if the optimum moved its weight onto the worst of them.
+
+    Allowing for the duals' own errors can only lower that, and takes two more passes, so a `slight` charge is paid.
+    """
     blocks = [(unsigned(program.quick_rows), np.abs(duals), np.abs(side))]
     blocks += [(unsigned(c.matrix), np.abs(s), np.abs(c.offset)) for c, s in zip(program.curves, slopes, strict=True)]
-    size = np.abs(x)
-    extents = [absolute_product(matrix, size) + constant for matrix, _, constant in blocks]
-    mass = sum(multipliers @ extent for (_, multipliers, _), extent in zip(blocks, extents, strict=True))
+    size, counts = np.abs(x), x != 0
+    counts[columns] = True
+    used, sums, mass = counts.nonzero()[0], np.zeros(len(x)), 0.0
+    for matrix, multipliers, constant in blocks:
+        sums[used] += absolute_product(transposed(matrix), multipliers, used)
+        mass += float(multipliers @ constant)
+    mass, magnitude = float(mass + sums @ size), (np.abs(program.cost) + sums)[columns]
+    if (residual <= min(DUAL_TOLERANCE, slight / (mass + 1e-100)) * magnitude).all():
+        return float((residual / magnitude).max() * mass)
     largest = max(multipliers.max(initial=0.0) for _, multipliers, _ in blocks)
-    magnitude = np.abs(program.cost[columns])
-    for (matrix, multipliers, _), extent in zip(blocks, extents, strict=True):
+    for matrix, _, constant in blocks:
         # A row in large units has a small dual, and so a small error.
-        noise = np.minimum(largest, (mass + 1e-100) / np.maximum(extent, 1e-100))
-        magnitude += absolute_product(transposed(matrix), multipliers + _NOISE * noise, columns)
+        noise = np.minimum(largest, (mass + 1e-100) / np.maximum(absolute_product(matrix, size) + constant, 1e-100))
+        magnitude += absolute_product(transposed(matrix), _NOISE * noise, columns)
     if (residual > DUAL_TOLERANCE * magnitude).any():
         return math.inf
     return float((residual / magnitude).max() * mass)

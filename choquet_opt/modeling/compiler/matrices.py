@@ -98,7 +98,7 @@ def _by_column(matrix: Matrix) -> sparse.csc_array:
     return result
 
 
-def _triplets(block: Block) -> tuple[Matrix, Matrix, Vector, compressed]:
+def _triplets(block: Block) -> tuple[Matrix, Matrix, Vector]:
     entries, height = block.entries, block.entries.shape[0]
     rows, columns = np.arange(block.top, block.top + height, dtype=np.int32), block.columns.astype(np.int32)
     if sparse.issparse(entries):
