@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from choquet_opt.capacity import CapacityVariable
 from choquet_opt.core.arrays import Matrix
 from choquet_opt.core.errors import DataError
@@ -34,16 +36,25 @@ def choquet_regression(
         raise DataError('level belongs to the quantile loss, so it needs loss="quantile"')
     if nonnegative(alpha, "alpha") and not fit_scale:
         raise DataError("alpha is the cost of the scale, so it needs fit_scale=True")
-    table(X)
+    values = table(X)[0]
     gamma = Scale("gamma") if fit_scale else None
     mu = CapacityVariable("mu", criteria=X, k=k, per=gamma)
-    prediction = mu.choquet(X) if gamma is None else gamma * mu.choquet(X)
-    if fit_intercept:
-        prediction += Variable("intercept")
+    rules: dict[str, Any] = {"monotone": mu.is_monotone(), "normalized": mu.total == 1}
+    # A normalised μ has C_μ(x) = C_μ(x − c) + c. Beside a huge level c, no solver could tell the columns apart.
+    low = values.min() if abs(values.min()) > 1e6 * np.ptp(values) > 0 else 0.0
+    integral = mu.choquet(values - low if low else X)
+    prediction = integral if gamma is None else gamma * integral
+    if low and gamma is not None:
+        base, rest = Variable("base"), Variable("intercept") if fit_intercept else 0.0
+        prediction += base
+        rules["level"] = (base - low * gamma - rest) / abs(low) ** 0.5 == 0  # entries neither huge nor tiny
+    else:
+        prediction = prediction + low if low else prediction
+        prediction = prediction + Variable("intercept") if fit_intercept else prediction
     penalty = {} if gamma is None else {"penalty": alpha * gamma}
     return Model(
         minimize={"loss": losses[loss](prediction, y, sample_weight), **penalty},
-        subject_to={"monotone": mu.is_monotone(), "normalized": mu.total == 1},
+        subject_to=rules,
         name="choquet_regression",
         task="regression",
     )

@@ -8,7 +8,9 @@ from choquet_opt.core.arrays import Vector
 from choquet_opt.core.program import Curve, Program
 from choquet_opt.core.smooth import Huber, PositiveSquare, Square
 from choquet_opt.core.solver import Settings, Solution, Solver, Start
+from choquet_opt.core.status import Status
 from choquet_opt.generation.auxiliary import Violation, least_violation
+from choquet_opt.generation.origin import close_fit, intercepts, moved, moved_start
 from choquet_opt.solvers.checked import checked
 from choquet_opt.solvers.integers import relaxed
 from choquet_opt.solvers.scaling import Scaling
@@ -24,12 +26,13 @@ class InUnit:
     """A program as its solver and its checks see it: each continuous column, and each row that holds one, in one unit.
 
     That is 1 unless the sides and bounds are all tiny or all huge, and a power of two, so that nothing is rounded.
-    A quadratic loss takes the unit of its own targets.
+    A quadratic loss takes the unit of its own targets, or of the errors that a bound on it allows.
     """
 
     def __init__(self, program: Program) -> None:
         self.program, self.unit = program, 1.0
         self.scaling: Scaling | None = None
+        self.centred: tuple[Vector, InUnit] | None = None
         if any(type(curve.function) not in _QUADRATIC for curve in program.curves):
             return
         objective = 1.0
@@ -37,7 +40,7 @@ class InUnit:
             # The objective of an integer program counts terms. Any other follows the unit, unless its costs make up.
             self.unit, cost = _rounded(size), min(np.abs(program.cost[program.cost != 0]), default=1.0)
             objective = 1.0 if program.integer.any() else np.clip(size * cost, min(size, 1.0), max(size, 1.0))
-        if self.unit == 1 and all(_argument_unit(curve, 1.0) == 1 for curve in program.curves):
+        if self.unit == 1 and all(_curve_unit(program, curve, 1.0) == 1 for curve in program.curves):
             return
         units = _scaling(program, self.unit, 1.0)
         losses = [c.weights.max(initial=0.0) * own**2 for c, own in zip(program.curves, units.arguments, strict=True)]
@@ -46,6 +49,22 @@ class InUnit:
         self.scaling = replace(units, objective=_rounded(min(max(losses), 1.0) or objective))
 
     def solve(self, solver: Solver, settings: Settings, start: Start | None) -> Solution:
+        """About the targets' level if an intercept takes that up. A very close fit is solved again about itself."""
+        if (origin := intercepts(self.program)) is not None:
+            self.centred = origin, InUnit(moved(self.program, origin))
+            return _shifted(
+                self.centred[1].solve(solver, settings, start and moved_start(start, self.program, origin)), origin
+            )
+        first = self._solve(solver, settings, start)
+        if first.x is None or first.status == Status.LIMIT or (origin := close_fit(self.program, first.x)) is None:
+            return first
+        second = (inner := InUnit(moved(self.program, origin))).solve(solver, settings, None)
+        if second.x is None or second.status not in (Status.OPTIMAL, Status.CONVERGED):
+            return first
+        self.centred = origin, inner
+        return _shifted(replace(second, iterations=first.iterations + second.iterations), origin)
+
+    def _solve(self, solver: Solver, settings: Settings, start: Start | None) -> Solution:
         if (scaling := self.scaling) is None:
             return solver.solve(self.program, settings, start)
         if start is not None:
@@ -54,6 +73,9 @@ class InUnit:
         return scaling.undo(solver.solve(scaling.apply(self.program), settings, start))
 
     def checked(self, solver: Solver, settings: Settings, solution: Solution) -> Solution:
+        if self.centred is not None:
+            origin, inner = self.centred
+            return _shifted(inner.checked(solver, settings, _shifted(solution, -origin)), origin)
         if (scaling := self.scaling) is None:
             return checked(solver, self.program, settings, solution)
         return scaling.undo(checked(solver, scaling.apply(self.program), settings, scaling.inverse().undo(solution)))
@@ -72,8 +94,12 @@ class InUnit:
         return least._replace(x=None if least.x is None else least.x * scaling.columns, duals=duals)
 
 
+def _shifted(solution: Solution, step: Vector) -> Solution:
+    return solution if solution.x is None else replace(solution, x=solution.x + step)
+
+
 def _scaling(program: Program, unit: float, objective: float) -> Scaling:
-    arguments = tuple(_argument_unit(curve, unit) for curve in program.curves)
+    arguments = tuple(_curve_unit(program, curve, unit) for curve in program.curves)
     squares = np.zeros(len(program.row_ids))
     for curve, own in zip(program.curves, arguments, strict=True):
         if curve.row_weights is not None:
@@ -98,6 +124,17 @@ def _holds_a_loss(program: Program) -> np.ndarray:
 
 def _rounded(size: float) -> float:
     return float(2.0 ** np.floor(np.log2(size)))
+
+
+def _curve_unit(program: Program, curve: Curve, otherwise: float) -> float:
+    """The unit of its targets, or the typical error under a bound on the loss alone if that is smaller."""
+    unit = _argument_unit(curve, otherwise)
+    if curve.row_weights is None:
+        return unit
+    totals = curve.row_weights.sum(axis=1)
+    bounds = (totals > 0) & (program.row_upper > 0) & (np.bincount(program.rows.indices, minlength=len(totals)) == 0)
+    error = np.sqrt((program.row_upper[bounds] / totals[bounds]).min(initial=np.inf))
+    return _rounded(max(error, unit * _TINY**2)) if error**2 < (_TINY if unit == 1 else unit**2) else unit
 
 
 def _argument_unit(curve: Curve, otherwise: float) -> float:

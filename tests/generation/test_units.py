@@ -138,3 +138,66 @@ def test_a_poor_point_of_a_convex_model_is_not_called_converged():
     result = least_squares(1.0).solve(co.solvers.Cvxpy("CLARABEL", tol_gap_abs=10.0, tol_gap_rel=10.0, tol_feas=10.0))
     assert result.objective > 1.1 * least_squares(1.0).solve().objective
     assert result.status == "limit" and "may be poor" in result.message
+
+
+@pytest.mark.parametrize("solver", [None, "clarabel"])
+@pytest.mark.parametrize(("noise", "unit"), [(1e-2, 300), (1e-3, 300), (1e-5, 1e5), (1e-5, 0.01)])
+def test_a_loss_bounded_near_a_perfect_fit(noise, unit, solver):
+    """The errors that the bound allows are small enough for plain cvxpy once the exact part is taken out."""
+    import cvxpy as cp
+
+    clean, errors = CRITERIA.mean(axis=1), np.random.default_rng(0).normal(size=len(X))
+    model = co.choquet_regression(CRITERIA, (clean + noise * errors) * unit, k=1, fit_scale=True, fit_intercept=True)
+    model = model.replace(loss=model["gamma"]).add(fit=model["loss"].sum() <= 80 * (noise * unit) ** 2)
+    step, bias = cp.Variable(X.shape[1]), cp.Variable()
+    rules = [cp.sum_squares(CRITERIA @ step + bias - errors) <= 80, noise * step >= -1 / X.shape[1]]
+    least = 1 + noise * cp.Problem(cp.Minimize(step.sum()), rules).solve("CLARABEL")
+
+    result = model.solve(solver)
+    assert (result.status, result.objective / unit) == ("optimal", pytest.approx(least, rel=2e-6))
+
+
+def fitted(targets, criteria=CRITERIA, **options):
+    return co.choquet_regression(criteria, targets, **{"fit_scale": True, "fit_intercept": True, **options})
+
+
+def huber_fit(targets):
+    model = fitted(targets)
+    return model.replace(loss=co.huber(model["gamma"] * model["mu"].choquet(CRITERIA) + model["intercept"], targets))
+
+
+SPREAD = 20 * NOISY
+AT_A_LEVEL = {
+    "absolute": lambda level: fitted(SPREAD + level, loss="absolute"),
+    "quantile": lambda level: fitted(SPREAD + level, loss="quantile", level=0.8),
+    "squared": lambda level: fitted(SPREAD + level),
+    "huber": lambda level: huber_fit(SPREAD + level),
+    "sscr": lambda level: co.sscr_regression(X, SPREAD + level, exponents=POOL, epsilon=0.1),
+    "sc0": lambda level: co.sc0_regression(X, SPREAD + level, exponents=POOL, big_m=100),
+    "criteria too": lambda level: co.choquet_regression(20 * CRITERIA + level, SPREAD + level),
+    "criteria too, scaled": lambda level: fitted(SPREAD + level, 20 * CRITERIA + level),
+    "criteria too, absolute": lambda level: fitted(SPREAD + level, 20 * CRITERIA + level, loss="absolute"),
+}
+
+
+@pytest.mark.parametrize("name", AT_A_LEVEL)
+def test_the_level_of_the_targets_changes_no_fit(name):
+    plain = AT_A_LEVEL[name](0.0).to_cvxpy().solve("HIGHS" if name == "sc0" else "CLARABEL")
+    for level in (1e7, -1e8, 1.7e9):
+        result = AT_A_LEVEL[name](level).solve()
+        assert result.objective == pytest.approx(plain, rel=2e-6)
+        assert result.status == "optimal" or (result.status, level) == ("converged", 1.7e9)  # rounding nears `tol`
+    assert AT_A_LEVEL[name](1e12).solve().objective == pytest.approx(plain, rel=1e-3)  # y itself is rounded to 1e-4
+
+
+def test_small_errors_beside_a_huge_slope():
+    gentle, steep = (fitted(SPREAD + slope * CRITERIA[:, 0], loss="absolute") for slope in (1e3, 1e9))
+    result = steep.solve()
+    assert (result.status, result.objective) == ("optimal", pytest.approx(gentle.to_cvxpy().solve("HIGHS"), rel=1e-6))
+
+
+@pytest.mark.parametrize("level", [1e4, 1.7e9])
+def test_swap_finds_a_law_at_a_level(level):
+    law = 3 * X[:, 0] / X[:, 1]
+    model = co.sc0_regression(X[:, :3], law + level, exponents=co.ExponentSet(-3, 3, S=6, T=60), big_m=100)
+    assert model.solve()["f"].exponents.tolist() == [[1, -1, 0]]

@@ -11,6 +11,7 @@ from choquet_opt.core.exchange import Exchange
 from choquet_opt.core.family import Functional
 from choquet_opt.core.row_losses import RowLosses
 from choquet_opt.core.term_data import TermData
+from choquet_opt.generation.origin import intercepts
 from choquet_opt.modeling.coefficients import as_sparse
 from choquet_opt.modeling.compiler.term_columns import TermLayout
 from choquet_opt.modeling.expression import Expression
@@ -41,6 +42,9 @@ def exchange_of(master: "RestrictedMaster", layout: TermLayout, x: Vector) -> Ex
     held[slacks.columns] = held[listing.columns] = False
     free = np.flatnonzero(held & (program.lower < x) & (x < program.upper) & ~program.integer)[:_MAX_FREE_COLUMNS]
     held[free] = False
+    fixed = x * held
+    if (level := intercepts(program)) is not None:  # a refit takes too few steps to climb there from zero
+        fixed[free] = level[free]
 
     maps: dict[Functional, sparse.csr_array] = {}
     first = 0
@@ -54,7 +58,7 @@ def exchange_of(master: "RestrictedMaster", layout: TermLayout, x: Vector) -> Ex
         RowLosses(
             losses.lower[linear], losses.upper[linear], losses.below[linear], losses.above[linear], losses.curves
         ),
-        offset[kept] + stacked @ (x * held),
+        offset[kept] + stacked @ fixed,
         stacked[:, free].toarray(),
         tuple(maps.items()),
         on_binaries(master.objective, layout),
