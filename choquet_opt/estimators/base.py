@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.estimators.solving import Solving
 from choquet_opt.signomial import ExponentSet
 
 
@@ -35,14 +36,17 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):
         _warn_if_reordered(X, {"y": y, "sample_weight": sample_weight, **extras})
         before = dict(self.__dict__)
         try:
-            self._fit(X, y, sample_weight, extras)
+            with warnings.catch_warnings(record=True) as caught:
+                self._fit(X, y, sample_weight, extras, Solving.of(self))
+            for warning in caught:  # at the caller's line, however deep it arose
+                warnings.warn(warning.message, stacklevel=2)
         except BaseException:
             self.__dict__ = before
             raise
         return self
 
     @abstractmethod
-    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any]) -> None: ...
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any], solving: Solving) -> None: ...
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that predictions need, in plain JSON types. No training rows, and no parameter that is code."""

@@ -42,8 +42,8 @@ class ChoquetEstimator(Estimator):
     missing: str = "error"
     cv: Any = 5
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any]) -> None:
-        solving, table = Solving.of(self), training_table(self, X)
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any], solving: Solving) -> None:
+        table = training_table(self, X)
         if table.shape[1] > MAX_COLUMNS:
             raise SizeError(f"X has {table.shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}; select some first")
         plan = ScalePlan(*declared_columns(table, self.directions), self.scales, self.missing, self._task())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from choquet_opt.estimators.choquet_estimator import ChoquetEstimator
 from choquet_opt.estimators.rows import Rows, checked_weights
 from choquet_opt.estimators.scaling import ScalePlan
 from choquet_opt.estimators.score import Score
-from choquet_opt.estimators.solving import Formulation
-from choquet_opt.estimators.tables import target_series
+from choquet_opt.estimators.solving import Formulation, Solving
+from choquet_opt.estimators.strays import fit_past_strays, median, warn_of_strays
+from choquet_opt.estimators.tables import target_series, training_table
 from choquet_opt.estimators.tasks import Regression
 from choquet_opt.modeling.inputs import targets
 
@@ -41,6 +43,17 @@ class ChoquetRegressor(RegressorMixin, ChoquetEstimator):
 
     def predict(self, X: Any) -> Vector:
         return self.predict_score(X)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any], solving: Solving) -> None:
+        count = len(training_table(self, X))
+        values, weights = targets(target_series(self, y, count)), checked_weights(sample_weight, count)
+        fit = partial(super()._fit, X, sample_weight=sample_weight, extras=extras, solving=solving)
+        if self.formulation is None and self.loss != "squared":
+            fit_past_strays(values, weights, fit, partial(self.predict, X))
+            return
+        fit(values)
+        if self.formulation is None:
+            warn_of_strays(values, np.abs(values - median(values, weights)), weights, "squared")
 
     def _task(self) -> Regression:
         return Regression(self.loss, self.level)

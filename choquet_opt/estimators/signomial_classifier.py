@@ -102,6 +102,9 @@ class _OneAgainstRest:
     def constant(self, part: Rows) -> float:
         return 1.0 if np.average(part.y, weights=part.weights) > 0.5 else -1.0
 
+    def noise(self, losses: Vector, weights: Vector) -> float:
+        return float(np.average(losses, weights=weights))
+
     def price(self, loss: float, count: float) -> float:
         return 0.1
 

@@ -73,9 +73,9 @@ class SignomialEstimator(Estimator):
     _EXPONENTS: ClassVar[ExponentSet]
     _BIG_M: ClassVar[float]
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any]) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any], solving: Solving) -> None:
         self._check_parameters()
-        solving, table = Solving.of(self), training_table(self, X)
+        table = training_table(self, X)
         columns = [Column.of(values) for _, values in table.items()]
         names = feature_names(columns)
         rows, target, scale, offset = self._rows(encoded(columns, table), y, sample_weight, extras)

@@ -60,6 +60,9 @@ class Target(Protocol):
     def constant(self, part: Rows) -> float:
         """The best signomial without a term."""
 
+    def noise(self, losses: Vector, weights: Vector) -> float:
+        """The mean loss that prices and gains are set against."""
+
     def price(self, loss: float, count: float) -> float:
         """The loss that one more weight or exponent must save, where `count` rows now have the mean loss `loss`."""
 
@@ -136,7 +139,7 @@ class Path:
                 best = best or trial
                 break
             usual = trial if step == 0 else usual
-            if best is None or trial.loss < best.loss * (1 - _C_GAIN):
+            if best is None or trial.loss < best.loss * (1 - _C_GAIN * self._noise_share(best)):
                 best, idle = trial, 0
             elif trial.n_terms:
                 idle += 2 if trial.loss > best.loss else 1
@@ -246,10 +249,18 @@ class Path:
         """By more than a share of its loss, and the standard error of the paired difference."""
         if trial.losses is None or other.losses is None:
             return trial.losses is not None
+        share *= self._noise_share(other)
         return is_clearly_lower(trial.losses, other.losses, self.held.weights / self._held_unit, share)
 
+    def _noise_share(self, trial: Trial) -> float:
+        return (
+            self.target.noise(trial.losses, self.held.weights) / trial.loss
+            if trial.losses is not None and trial.loss
+            else 1.0
+        )
+
     def _mean_loss(self, outputs: Matrix) -> float:
-        return float(np.average(self.target.losses(outputs, self.rows), weights=self.rows.weights))
+        return self.target.noise(self.target.losses(outputs, self.rows), self.rows.weights)
 
 
 def _sampled(rows: Rows, most: int, rng: np.random.Generator) -> tuple[Rows, float]:

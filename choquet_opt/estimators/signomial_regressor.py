@@ -1,9 +1,8 @@
 """`SignomialRegressor`."""
 
 import math
-import warnings
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -12,14 +11,16 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from choquet_opt.core.arrays import Matrix, Vector
-from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.core.errors import DataError
 from choquet_opt.estimators import signomial_exponents
 from choquet_opt.estimators.rows import Rows, checked_weights
 from choquet_opt.estimators.signomial_estimator import SignomialEstimator
 from choquet_opt.estimators.signomial_path import Choices, Target
 from choquet_opt.estimators.signomial_problem import Exponents
 from choquet_opt.estimators.signomial_units import rounded
-from choquet_opt.estimators.tables import target_series
+from choquet_opt.estimators.solving import Solving
+from choquet_opt.estimators.strays import fit_past_strays, median, ordinary_share, warn_of_strays
+from choquet_opt.estimators.tables import target_series, training_table
 from choquet_opt.formulations.signomial_regression import sc0_regression, sscr_regression
 from choquet_opt.modeling.inputs import targets
 
@@ -48,29 +49,48 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
     def predict(self, X: Any) -> Vector:
         return self._outputs(X)[:, 0]
 
+    def _fit(self, X: Any, y: Any, sample_weight: Any, extras: Mapping[str, Any], solving: Solving) -> None:
+        if self.loss not in ("absolute", "relative"):
+            raise DataError(f'loss must be "absolute" or "relative", got {self.loss!r}')
+        count = len(training_table(self, X))
+        values, weights = targets(target_series(self, y, count)), checked_weights(sample_weight, count)
+        if self.formulation is not None and solving.tol is None and (share := ordinary_share(values, weights)) < 0.5:
+            # Its loss is unknown, so strays stay as they are, and the gap must be small beside the other rows' loss.
+            solving = replace(solving, tol=max(0.01 * share, 1e-12))
+        fit = partial(super()._fit, X, sample_weight=sample_weight, extras=extras, solving=solving)
+        used = values[weights > 0]
+        # Where all targets agree to three digits, so do their divisors, and the errors are better stated without them.
+        self._divisor: float | None = 1.0
+        if self.loss == "relative":
+            if (zeros := np.flatnonzero((weights > 0) & (values == 0))).size:
+                raise DataError(
+                    f'y is 0 at position {zeros[0]}, where a relative error is undefined; use loss="absolute"'
+                )
+            warn_of_strays(used, 1 / np.abs(used), weights[weights > 0], "relative")
+            self._divisor = abs(used[0]) if _is_narrow(used) and self.formulation is None else None
+        if self.loss == "absolute" and self.formulation is None:
+            fit_past_strays(values, weights, fit, partial(self.predict, X))
+        else:
+            fit(values)
+
     def _loss_unit(self, scale: float) -> float:
-        return 1.0 if self.loss == "relative" else scale
+        return 1.0 if self._divisor is None else scale / self._divisor
 
     def _options(self) -> dict[str, Any]:
-        return super()._options() | ({"relative": True} if self.loss == "relative" else {})
+        return super()._options() | ({"relative": True} if self._divisor is None else {})
 
     def _rows(
         self, X: Matrix, y: Any, sample_weight: Any, extras: Mapping[str, Any]
     ) -> tuple[Rows, Target, float, float]:
-        if self.loss not in ("absolute", "relative"):
-            raise DataError(f'loss must be "absolute" or "relative", got {self.loss!r}')
-        values, weights = targets(target_series(self, y, len(X))), checked_weights(sample_weight, len(X))
-        relative, used = self.loss == "relative", weights > 0
-        if relative and (zeros := np.flatnonzero(used & (values == 0))).size:
-            raise DataError(f'y is 0 at position {zeros[0]}, where a relative error is undefined; use loss="absolute"')
-        values = values[used]
-        centre = _median(values, weights[used])
+        weights = checked_weights(sample_weight, len(X))
+        relative, used = self._divisor is None, weights > 0
+        values = y[used]
+        centre = median(values, weights[used])
         distances = np.abs(values if relative else values - centre)
-        if not relative:
-            _warn_of_outliers(values, distances * weights[used])
-        scale = _median(distances, weights[used] * (distances > 0)) if distances.any() else abs(centre) or 1.0
+        scale = median(distances, weights[used] * (distances > 0)) if distances.any() else abs(centre) or 1.0
         offset = centre if self.fit_intercept and self.formulation is None and not relative else 0.0
-        rows = Rows.of(X, rounded((values - offset) / scale), weights, extras, classes=False)
+        scaled = (values - offset) / scale
+        rows = Rows.of(X, scaled if _is_narrow(scaled) else rounded(scaled), weights, extras, classes=False)
         return rows, _Errors(relative, float(rounded(-offset / scale))), scale, offset
 
 
@@ -91,7 +111,12 @@ class _Errors:
         return float(1 - rows.weights @ (outputs[:, 0] - rows.y) ** 2 / spread) if spread else np.nan
 
     def constant(self, part: Rows) -> float:
-        return _median(part.y, part.weights / np.abs(part.y) if self.relative else part.weights)
+        return median(part.y, part.weights / np.abs(part.y) if self.relative else part.weights)
+
+    def noise(self, losses: Vector, weights: Vector) -> float:
+        """Without the rows that are missed by far more than the rest."""
+        usual = np.quantile(losses, 0.75, weights=weights, method="inverted_cdf")
+        return float(np.average(losses, weights=weights * (losses <= 20 * usual) if usual > 1e-6 else weights))
 
     def price(self, loss: float, count: float) -> float:
         """Under Laplace noise, loss / mean loss is a log-likelihood, and this is about the charge of BIC.
@@ -108,16 +133,5 @@ class _Errors:
         return Choices(signomial_exponents.cautious(rows.X), nested, rivals)
 
 
-def _warn_of_outliers(values: Vector, losses: Vector) -> None:
-    """A term must save a share of the loss, which none can if a stray 999999 makes up nearly all of it."""
-    few = np.sort(losses)[-max(1, len(losses) // 100) :].sum()
-    if np.count_nonzero(losses) >= 20 and few > 0.9 * losses.sum():
-        message = (
-            f"a few targets such as {values[losses.argmax()]:g} outweigh the others, so the formula may miss terms. "
-            'Correct them if they are errors, and otherwise pass loss="relative".'
-        )
-        warnings.warn(message, FitWarning, stacklevel=5)
-
-
-def _median(values: Vector, weights: Vector) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+def _is_narrow(values: Vector) -> bool:
+    return bool(0 < np.ptp(values) < 1e-3 * np.abs(values).min())

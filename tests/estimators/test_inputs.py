@@ -141,9 +141,3 @@ def test_arrow_columns_are_read_like_any_others():
     X, y = co.datasets.load("cpu")
     fits = [co.ChoquisticClassifier(k=1, alpha=0.1).fit(t, y) for t in (X, X.convert_dtypes(dtype_backend="pyarrow"))]
     assert fits[1].feature_importances_ == pytest.approx(fits[0].feature_importances_)
-
-
-def test_a_target_that_hides_a_law_is_pointed_out():
-    X, y, _ = co.datasets.planted_law(60, 2, terms=1)
-    with pytest.warns(co.FitWarning, match="999999"):
-        co.SignomialRegressor(max_terms=1).fit(X, np.append(y[1:], 999_999))

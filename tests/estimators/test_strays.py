@@ -1,0 +1,63 @@
+"""Targets that lie far from the others, or all far from zero."""
+
+import numpy as np
+import pytest
+
+import choquet_opt as co
+
+RNG = np.random.default_rng(1)
+X = RNG.uniform(0.5, 2, (120, 3))
+LAW = 2 * X[:, 0] * X[:, 1] + X[:, 2]
+Y = LAW + 0.1 * RNG.normal(size=len(X))
+EXPONENTS = co.ExponentSet(0, 2, S=2, T=1)
+
+
+def with_strays(*values):
+    return np.append(values, Y[len(values) :])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("strays", [[1e5], [25.0], [-1e9, *[999999.0] * 7]], ids=len)
+@pytest.mark.parametrize(
+    ("model", "error"),
+    [
+        (co.SignomialRegressor(exponents=EXPONENTS), 0.03),
+        (co.SignomialRegressor("l1", exponents=EXPONENTS), 0.04),
+        (co.SignomialRegressor(exponents=EXPONENTS, formulation=co.sc0_regression), 0.03),
+        (co.ChoquetRegressor(loss="absolute"), 0.11),
+    ],
+    ids=["l0", "l1", "own", "choquet"],
+)
+def test_strays_do_not_hide_a_law_from_a_robust_loss(model, error, strays):
+    assert np.abs(model.fit(X, with_strays(*strays)).predict(X) - LAW).mean() < error
+
+
+@pytest.mark.parametrize(
+    "model", [co.SignomialRegressor(exponents=EXPONENTS), co.ChoquetRegressor(1, 1e-9, loss="absolute")], ids=str
+)
+def test_far_targets_that_a_column_explains_are_fitted_as_they_are(model):
+    flagged = np.arange(len(X)) < 6
+    table = np.column_stack([X, flagged])
+    assert model.fit(table, Y + 1e3 * flagged).predict(table[:6]) == pytest.approx(LAW[:6] + 1e3, abs=1)
+
+
+def test_a_quantile_among_the_strays_is_theirs():
+    with pytest.warns(co.FitWarning, match="no signal") as caught:
+        model = co.ChoquetRegressor(1, 1e3, loss="quantile", level=0.99).fit(X, with_strays(*[1e5] * 10))
+    assert model.predict(X) == pytest.approx(1e5, rel=1e-3)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.filterwarnings("ignore:.*constant")
+def test_a_loss_that_follows_a_stray_does_so_and_says_so():
+    with pytest.warns(co.FitWarning, match="such as 100000 decide a fit under the squared loss"):
+        assert co.ChoquetRegressor().fit(X, y := with_strays(1e5)).predict(X).mean() == pytest.approx(y.mean())
+    with pytest.warns(co.FitWarning, match="such as 1e-05 decide a fit under the relative loss"):
+        model = co.SignomialRegressor(C=1, loss="relative", exponents=EXPONENTS).fit(X, with_strays(1e-5))
+    assert model.predict(X[:1]) == pytest.approx(1e-5, rel=1e-2)
+
+
+@pytest.mark.parametrize("options", [{}, {"loss": "relative"}, {"formulation": co.sc0_regression}], ids=str)
+def test_the_level_of_the_targets_does_not_hide_a_law(options):
+    model = co.SignomialRegressor(exponents=EXPONENTS, **options).fit(X, Y + 1.7e9)
+    assert model.n_terms_ == 2 and np.abs(model.predict(X) - 1.7e9 - LAW).mean() < 0.03
