@@ -25,7 +25,9 @@ Build = Callable[..., Model]
 # For these names the estimator brings its own formulation, which it knows how to tune.
 READY: dict[str, tuple[Any, dict[str, Any]]] = {
     "choquistic": (ChoquisticClassifier, {}),
+    "shrunk_choquistic": (ChoquisticClassifier, {}),
     "choquet_regression": (ChoquetRegressor, {}),
+    "shrunk_choquet_regression": (ChoquetRegressor, {}),
     "sscr": (SignomialClassifier, {"penalty": "l1"}),
     "sc0": (SignomialClassifier, {"penalty": "l0"}),
     "sscr_regression": (SignomialRegressor, {"penalty": "l1"}),
@@ -90,7 +92,7 @@ def _by_probe(model: str, build: Build, data: Training, parameters: dict[str, An
             f"`fit` needs a model with one CapacityVariable or one SignomialVariable, and the unknown functions of "
             f"{model} are: {found}. Solve it from Python, or in a study with `choquet-opt compare`."
         )
-    classifies = data.task in ("binary", "ordinal")
+    classifies = data.task in ("binary", "classes", "ordinal")
     if isinstance(function, SignomialVariable):
         penalty = "l1" if switches(probe) is None else "l0"
         return SignomialClassifier if classifies else SignomialRegressor, {"formulation": build, "penalty": penalty}

@@ -164,7 +164,7 @@ def _outcome_for(instance: Instance, name: str, data: datasets.Dataset) -> str:
         raise DataError(
             f'{error}\nSetting outcome = "y" (two classes) or "target" (the raw value) skips this trial.'
         ) from None
-    return "y" if task == "binary" else "target"
+    return "y" if task in ("binary", "classes") else "target"
 
 
 def _pricer(name: str, **options: Any) -> Any:

@@ -66,6 +66,22 @@ def test_a_bundled_set_hides_its_other_outcome(run):
         assert set(importances(found)) == set(co.datasets.load("lev").X) and len(found["classes"]) == classes
 
 
+@pytest.mark.parametrize("model", ["choquistic", "choquet_regression"])
+def test_the_formulation_that_a_fit_names_gives_that_fit_again(run, model):
+    first = run(f"fit {model} esl -p k=1 --holdout 0 --json").json
+    again = run(f"fit {first['settings']['formulation']} esl -p k=1 --holdout 0 --json").json
+    assert first["settings"]["formulation"] == f"shrunk_{model}"
+    assert (again["target"], importances(again)) == (first["target"], importances(first))
+
+
+def test_a_formulation_for_two_classes_or_more_gets_two_unless_told(run):
+    Path("own.py").write_text(
+        "import choquet_opt as co\ndef build(X, y):\n    return co.shrunk_choquistic(X, y, k=1)\n"
+    )
+    for target, classes in (("", 2), ("-t target", 5)):
+        assert len(run(f"fit own.py lev {target} --holdout 0 --json").json["classes"]) == classes
+
+
 def test_columns_go_by_position_without_a_header(run, loans):
     loans.to_csv("bare.data", index=False, header=False)
     found = run("fit choquistic bare.data -t -1 --ignore 3,4 -p k=1 -p alpha=1 --holdout 0 --json").json
