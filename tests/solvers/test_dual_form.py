@@ -10,7 +10,7 @@ from choquet_opt.core.certificate import dual_bound
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.core.program import Program
 from choquet_opt.core.solver import Settings, Start
-from choquet_opt.solvers.highs import Highs, dual_solve, session as highs_session
+from choquet_opt.solvers.highs import Highs, dual_solve, interior, session as highs_session
 from choquet_opt.solvers.highs.dual_form import DualForm, WideProgram
 from choquet_opt.solvers.highs.interior_point import InteriorPoint
 
@@ -183,3 +183,21 @@ def test_a_sample_keeps_the_equation_that_bounds_the_program(loaded, monkeypatch
 
     assert_proved(program, solution, reference(program).fun)
     assert all(np.isinf(seen.lower).any() and len(seen.cost) < n / 2 for seen in loaded)
+
+
+def test_a_guessed_basis_is_taken_only_if_it_is_optimal():
+    taken = refused = 0
+    for seed in range(30):
+        wide = DualForm(random_program(seed, n=60, k=6, hard=0.0)).wide
+        finite = np.isfinite(sides := np.append(wide.row_upper, -wide.row_lower))
+        rows, bounds = np.vstack([wide.rows, -wide.rows])[finite], np.column_stack([wide.lower, wide.upper])
+        expected = optimize.linprog(wide.cost, rows, sides[finite], bounds=bounds)
+        for like in (wide, replace(wide, cost=wide.cost + 0.3 * np.sin(np.arange(len(wide.cost))))):
+            if (guess := interior.crash(like, Deadline())).status != "optimal":
+                continue
+            if (vertex := interior.if_optimal(wide, guess)) is None:
+                refused += 1
+            else:
+                taken += 1
+                assert wide.cost @ vertex.y == pytest.approx(expected.fun, abs=1e-8)
+    assert min(taken, refused) >= 10
