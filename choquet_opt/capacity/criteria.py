@@ -93,7 +93,7 @@ class Criteria:
         points = np.atleast_2d(floats(X, f"{argument} must hold numbers only, in rows of equal length", None))
         if points.ndim != 2 or points.shape[1] != self.m:
             raise DataError(f"{argument} has shape {points.shape}. It needs {self.m} columns, one per criterion.")
-        if points.size and not np.isfinite([points.min(), points.max()]).all():
+        if not np.isfinite(points).all():
             column = self.labels[np.isfinite(points).all(axis=0).argmin()]
             raise DataError(f"Column {column!r} of {argument} holds NaN or infinity. Fill or drop those rows.")
         return points

@@ -122,7 +122,7 @@ class Total(ChoquetAt):
     """The value of all criteria together."""
 
     def __init__(self, m: int) -> None:
-        super().__init__(np.ones((1, m)))
+        self.points, self.size, self.m = np.ones((1, m)), 1, m
 
     def evaluate(self, function: Capacity) -> Vector:
         return np.array([function.total])

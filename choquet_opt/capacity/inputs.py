@@ -51,9 +51,10 @@ def preferred_pairs(y: Any, rows: int, weights: Vector) -> tuple[Indices, Indice
         better, worse = np.hstack(grids)
         return better, worse
     pairs = table(y, "y")[0]
-    if pairs.shape[1] != 2 or (pairs != np.floor(pairs)).any() or pairs.min() < 0 or pairs.max() >= rows:
+    positions = np.minimum(np.abs(pairs), rows - 1).astype(np.int64)
+    if pairs.shape[1] != 2 or np.count_nonzero(positions != pairs):
         raise DataError(f"y must hold one rating per row, or pairs (better, worse) of positions from 0 to {rows - 1}")
-    better, worse = pairs.astype(np.int64).T
-    if (better == worse).any():
+    better, worse = positions.T
+    if np.count_nonzero(better == worse):
         raise DataError(f"y prefers row {better[better == worse][0]} to itself; drop that pair")
     return better, worse

@@ -59,10 +59,9 @@ def solve(
     def attempt(choice: str | Solver | None, list_up_to: int = 0) -> Result:
         with one_blas_thread():
             plan = planning.plan(model, choice, pricer)
-            priced = {layout: p for layout, p in plan.pricers.items() if layout.family.count > list_up_to}
-            run = partial(
-                _run, model, replace(plan, pricers=priced), generation, deadline, tol, seed, verbose, callback
-            )
+            if list_up_to:
+                plan = replace(plan, pricers={on: p for on, p in plan.pricers.items() if on.family.count > list_up_to})
+            run = partial(_run, model, plan, generation, deadline, tol, seed, verbose, callback)
             first = run(start)
             if (unit := _finer_unit(first)) == 1:
                 return _admitting_a_stall(first)
@@ -158,7 +157,7 @@ def _run(
         earlier = start.outcome
         hint = warm_start.start_for(master, earlier.master, earlier.solution, start.solver == plan.solver.name)
     compiled = deadline.elapsed + (first.timings["compile"] - first.timings["total"] if first else 0.0)
-    past, iterations = (first.outcome.history, first.iterations) if first else ([], 0)
+    past = first.outcome.history if first else []
 
     def observe(record: Round) -> object:
         record = _as_reported(record, unit, len(past))
@@ -170,8 +169,10 @@ def _run(
         print(log.heading(model.name, plan, len(master.program.row_ids)), flush=True)
     settings = Settings(tol, deadline, seed)
     outcome = Loop(master, plan.solver, pricers, generation, settings, observe).run(hint)
-    history = past + [_as_reported(record, unit, len(past)) for record in outcome.history]
-    outcome = replace(outcome, bound=outcome.bound * unit, history=history, iterations=iterations + outcome.iterations)
+    if first:
+        history = past + [_as_reported(record, unit, len(past)) for record in outcome.history]
+        iterations = first.iterations + outcome.iterations
+        outcome = replace(outcome, bound=outcome.bound * unit, history=history, iterations=iterations)
 
     x = outcome.solution.x
     feasibility = max(1e-6, plan.solver.capabilities.tolerance)

@@ -50,14 +50,13 @@ def checked(solver: Solver, program: Program, settings: Settings, solution: Solu
         # Only an infeasible point can beat a valid bound.
         status = Status.LIMIT if solution.status == Status.LIMIT else Status.FAILED
         return replace(solution, status=status, x=None, message="its point is below the bound, so it is not feasible")
-    solution = replace(solution, bound=min(solution.bound, objective))
-    gap = relative_gap(objective, solution.bound)
-    if gap <= settings.tol:
-        return replace(solution, status=Status.OPTIMAL)
-    if solution.status == Status.OPTIMAL:
+    bound, status, message = min(solution.bound, objective), solution.status, solution.message
+    if (gap := relative_gap(objective, bound)) <= settings.tol:
+        status = Status.OPTIMAL
+    elif status == Status.OPTIMAL:
         proof = f"the proved gap is {gap:.1e}, above tol={settings.tol:g}" if gap < math.inf else "no bound was proved"
-        return replace(solution, status=Status.CONVERGED, message="; ".join(filter(None, (solution.message, proof))))
-    return solution
+        status, message = Status.CONVERGED, "; ".join(filter(None, (message, proof)))
+    return replace(solution, status=status, bound=bound, message=message)
 
 
 def violation(program: Program, x: Vector) -> float:
@@ -94,14 +93,11 @@ def _continuous(program: Program, settings: Settings, solution: Solution, tolera
     if solution.x is None:
         return replace(solution, bound=-math.inf)
     x = _tidied(program, solution.x)
-    solution = replace(solution, x=x, bound=-math.inf)
-    excess = violation(program, x)
-    if solution.duals is not None and np.isfinite(solution.duals).all() and excess < math.inf:
+    excess, bound, duals, slopes = violation(program, x), -math.inf, solution.duals, solution.slopes
+    if duals is not None and np.isfinite(duals).all() and excess < math.inf:
         rushed = solution.rough or (solution.status == Status.LIMIT and settings.deadline.expired)
-        bound, duals, slopes = certify(
-            program, x, solution.duals, solution.slopes, math.inf if rushed else settings.tol
-        )
-        solution = replace(solution, bound=bound, duals=duals, slopes=slopes)
+        bound, duals, slopes = certify(program, x, duals, slopes, math.inf if rushed else settings.tol)
+    solution = replace(solution, x=x, bound=bound, duals=duals, slopes=slopes)
     if excess > tolerance:
         return replace(solution, x=None, message=f"its point violates a row by {excess:.1e} of the row's size")
     return solution

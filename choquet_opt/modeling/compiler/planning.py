@@ -73,9 +73,7 @@ def first_master(
 ) -> RestrictedMaster:
     """`seeds` holds, by function name, terms to start generation from."""
     lowering = Lowering(rescaled=plan.solver is not None)
-    objective = Expression.of(0.0)
-    for name, part in model.objective.items():
-        objective = objective + lowering.lower(name, part.sum())
+    objective = Expression.of(sum(lowering.lower(name, part.sum()) for name, part in model.objective.items()))
     for name, block in plan.blocks.items():
         before = [] if earlier is None else [g.side for g, _ in earlier.groups if g.block == name and g.side]
         if (rows := block if isinstance(block, Constraint) else block.first_rows(before)) is not None:

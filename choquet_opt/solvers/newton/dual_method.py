@@ -36,7 +36,7 @@ class DualMethod(ABC):
         self.limits = np.concatenate((program.lower, program.row_lower, program.upper, program.row_upper))
         self.limits *= self.factors.ravel()
         self.is_equation = self.limits == -np.concatenate((self.limits[len(norms) :], self.limits[: len(norms)]))
-        self.x, self.steps = guess.copy(), 0
+        self.x, self.steps, self.slopes = guess.copy(), 0, curves.offset[:0]
         self.held: list[int] = []
         self.y, self.floor = np.zeros(width), np.full(width, np.inf)
         """The multipliers; and next to nothing where one must stay positive, otherwise infinity."""
@@ -89,8 +89,10 @@ class DualMethod(ABC):
         """The held `normals`, the curves' `slopes`, and the `residual` and `shortfall` that must come to zero."""
         curves, held = self.curves, np.array(self.held, dtype=np.int64)
         self.normals = self._normals(held)
-        self.slopes = curves.weights * curves.slope(curves.times(self.x) + curves.offset)
-        self.residual = self.program.cost + curves.transposed_times(self.slopes) - self.y[: len(held)] @ self.normals
+        self.residual = self.program.cost - self.y[: len(held)] @ self.normals
+        if curves.spans:
+            self.slopes = curves.weights * curves.slope(curves.times(self.x) + curves.offset)
+            self.residual += curves.transposed_times(self.slopes)
         self.shortfall = np.zeros(self.width)
         self.shortfall[: len(held)] = self.limits[held] - self.normals @ self.x
 

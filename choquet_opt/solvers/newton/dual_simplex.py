@@ -6,7 +6,7 @@ from scipy.linalg import blas
 from choquet_opt.core.arrays import Indices, Matrix, Vector
 from choquet_opt.solvers.newton.dual_method import NOISE, DualMethod
 
-POOL, TAKEN = 80, 60
+POOL, TAKEN = 80, 80
 """A pass over all rows puts so many of the tightest in the tableau, and at most so many pivots follow."""
 PIVOTS_PER_WEIGHING = 4
 FAR = 1e2

@@ -63,7 +63,7 @@ class Newton:
             if solution.status == Status.LIMIT and solution.x is None:
                 origin = np.clip(0.0, program.lower, program.upper)
                 solution = replace(solution, x=origin if _is_feasible(program, origin) else None)
-        return replace(solution, iterations=steps)
+        return solution if solution.iterations == steps else replace(solution, iterations=steps)
 
 
 def _is_feasible(program: Program, x: Vector) -> bool:
