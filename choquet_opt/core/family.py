@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from choquet_opt.core.arrays import Matrix, Terms, Vector
 
 
@@ -77,7 +79,9 @@ def term_keys(terms: Terms) -> list[bytes]:
     """A hashable identity for each term."""
     if terms.dtype.kind == "f":
         terms = terms + 0.0  # turns −0.0 into 0.0
-    return [term.tobytes() for term in terms]
+    if not terms.size:
+        return [b""] * len(terms)
+    return np.frombuffer(terms.tobytes(), f"V{terms[0].nbytes}").tolist()
 
 
 def distinct(terms: Terms) -> Terms:

@@ -153,7 +153,10 @@ def _wild_size(program: Program) -> float | None:
     """
     if program.curves and all(_argument_unit(curve, 1.0) == 1 for curve in program.curves):
         return None
-    sides, soft = _sizes(program.row_lower, program.row_upper), Slacks.of(program).rows
+    sides = _sizes(program.row_lower, program.row_upper)
+    if not program.curves and _TINY <= sides.max(initial=0.0) <= _HUGE and not program.integer.any():
+        return None
+    soft = Slacks.of(program).rows
     targets = np.concatenate([sides[soft], *(np.abs(curve.offset) for curve in program.curves)])
     targets = targets[targets > 0]
     if _TINY <= targets.max(initial=0.0) <= _HUGE or (program.integer.any() and not len(targets)):
