@@ -41,7 +41,7 @@ def choquet_regression(
     mu = CapacityVariable("mu", criteria=X, k=k, per=gamma)
     rules: dict[str, Any] = {"monotone": mu.is_monotone(), "normalized": mu.total == 1}
     # A normalised μ has C_μ(x) = C_μ(x − c) + c. Beside a huge level c, no solver could tell the columns apart.
-    low = values.min() if abs(values.min()) > 1e6 * np.ptp(values) > 0 else 0.0
+    low = values.min() if abs(values.min()) > 1e4 * np.ptp(values) > 0 else 0.0
     integral = mu.choquet(values - low if low else X)
     prediction = integral if gamma is None else gamma * integral
     if low and gamma is not None:
