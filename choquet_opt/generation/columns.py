@@ -59,6 +59,8 @@ class ColumnSource:
     def __init__(self, pricers: Sequence[Pricer], generation: Generation, settings: Settings) -> None:
         self.pricers, self.generation, self.settings = pricers, generation, settings
         self.bound = -math.inf
+        self.latest_bound = -math.inf
+        """What the last round proved at the master's own duals, if no term paid: the master's own certificate."""
         self._rng = np.random.default_rng(settings.seed)
         self._center: Vector | None = None
         self._heuristic = False
@@ -134,6 +136,7 @@ class ColumnSource:
         self._heuristic = all(price == math.inf for price in offer.proved_prices)
         proved = not integer and all(price < math.inf for price in offer.proved_prices)
         bound = master.bound(x, duals, searched, offer.proved_prices) if proved else -math.inf
+        self.latest_bound = bound if searched is judged and offer.proves_none_pays else -math.inf
         if bound >= self.bound:
             self.bound, self._center = bound, duals.flat()
         return offer

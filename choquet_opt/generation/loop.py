@@ -256,7 +256,9 @@ class Loop(Generic[M]):
             self.answers = []
         remark = self.answers[-1][2].message if self.answers and self.claimed == Status.OPTIMAL else ""
         for candidate, in_unit, answer in reversed(self.answers):
-            solution = in_unit.checked(self.solver, self.master_settings, answer)
+            was_priced = status == Status.CONVERGED and answer is self.answers[-1][2]
+            proved = self.columns.latest_bound if self.columns and was_priced else -math.inf
+            solution = in_unit.checked(self.solver, self.master_settings, answer, proved)
             if self.columns is None:
                 bound = max(bound, solution.bound)
             if solution.status == Status.LIMIT and status == Status.CONVERGED:  # the check itself ran out of time

@@ -72,12 +72,12 @@ class InUnit:
             start = Start(earlier.apply(start.program), earlier.inverse().undo(start.solution))
         return scaling.undo(solver.solve(scaling.apply(self.program), settings, start))
 
-    def checked(self, solver: Solver, settings: Settings, solution: Solution) -> Solution:
+    def checked(self, solver: Solver, settings: Settings, solution: Solution, proved: float = -np.inf) -> Solution:
         if self.centred is not None:
             origin, inner = self.centred
             return _shifted(inner.checked(solver, settings, _shifted(solution, -origin)), origin)
         if (scaling := self.scaling) is None:
-            return checked(solver, self.program, settings, solution)
+            return checked(solver, self.program, settings, solution, proved)
         return scaling.undo(checked(solver, scaling.apply(self.program), settings, scaling.inverse().undo(solution)))
 
     def least_violation(self, settings: Settings, *, fractional: bool = False) -> Violation:

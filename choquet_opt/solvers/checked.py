@@ -23,12 +23,15 @@ _GRACE = 0.4
 """Seconds past the deadline that rechecking an integer solution may take."""
 
 
-def checked(solver: Solver, program: Program, settings: Settings, solution: Solution) -> Solution:
+def checked(
+    solver: Solver, program: Program, settings: Settings, solution: Solution, proved: float = -math.inf
+) -> Solution:
     """The solution with a feasible point or none, a valid bound, and the status that those two prove.
 
     Claims of infeasibility and unboundedness pass through. An accurate continuous solution costs a few products with
     the matrix. An integer one may cost a continuous solve with its integers fixed, and another of the relaxation.
-    One that a large big-M may have spoilt is sought again without it.
+    One that a large big-M may have spoilt is sought again without it. `proved` is a bound that the caller has itself
+    certified from these duals. If it closes the gap, it is not worked out again.
     """
     if solution.status in (Status.INFEASIBLE, Status.UNBOUNDED):
         return solution
@@ -39,7 +42,7 @@ def checked(solver: Solver, program: Program, settings: Settings, solution: Solu
     if program.integer.any():
         solution = _integer(solver, program, settings, solution, tolerance)
     else:
-        solution = _continuous(program, settings, solution, tolerance)
+        solution = _continuous(program, settings, solution, tolerance, proved)
     if solution.x is None:
         message = solution.message or "it returned no point"
         return replace(
@@ -89,14 +92,16 @@ def _tidied(program: Program, x: Vector) -> Vector:
     return Slacks.of(program).reset(program, np.minimum(np.maximum(x, program.lower), program.upper))
 
 
-def _continuous(program: Program, settings: Settings, solution: Solution, tolerance: float) -> Solution:
+def _continuous(
+    program: Program, settings: Settings, solution: Solution, tolerance: float, proved: float = -math.inf
+) -> Solution:
     if solution.x is None:
         return replace(solution, bound=-math.inf)
     x = _tidied(program, solution.x)
     excess, bound, duals, slopes = violation(program, x), -math.inf, solution.duals, solution.slopes
     if duals is not None and np.isfinite(duals).all() and excess < math.inf:
         rushed = solution.rough or (solution.status == Status.LIMIT and settings.deadline.expired)
-        bound, duals, slopes = certify(program, x, duals, slopes, math.inf if rushed else settings.tol)
+        bound, duals, slopes = certify(program, x, duals, slopes, math.inf if rushed else settings.tol, proved)
     solution = replace(solution, x=x, bound=bound, duals=duals, slopes=slopes)
     if excess > tolerance:
         return replace(solution, x=None, message=f"its point violates a row by {excess:.1e} of the row's size")

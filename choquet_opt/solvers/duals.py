@@ -21,13 +21,18 @@ class Certificate(NamedTuple):
     slopes: tuple[Vector, ...]
 
 
-def certify(program: Program, x: Vector, duals: Vector, slopes: tuple[Vector, ...] | None, tol: float) -> Certificate:
+def certify(
+    program: Program, x: Vector, duals: Vector, slopes: tuple[Vector, ...] | None, tol: float, proved: float = -np.inf
+) -> Certificate:
     """A valid bound and the duals that give it: those given if they prove `x` to within `tol`, else repaired ones.
 
-    Any duals give a valid bound, so a repair that goes astray costs only time.
+    Any duals give a valid bound, so a repair that goes astray costs only time. `proved` is a bound that
+    `dual_bound` has already given for these duals, on this program or on one with more columns.
     """
     objective = program.objective(x)
     slopes = slopes or program.slopes(x, duals)
+    if proved > -np.inf and relative_gap(objective, proved) <= tol:
+        return Certificate(proved, duals, slopes)
     best = Certificate(dual_bound(program, x, duals, slopes), duals, slopes)
     if relative_gap(objective, best.bound) <= tol:
         return best
