@@ -154,10 +154,8 @@ class Derivatives(CapacityFunctional):
 
     def on_masses(self, subsets: Indices) -> Matrix:
         rows, columns = indices.containment(self.coalitions, subsets, self.m)
-        inside = np.ones((self.size, self.m + 1), dtype=bool)  # padding picks the last column
-        inside[:, :-1] = self.bases
-        inside[np.arange(self.size)[:, None], self.coalitions] = True
-        kept = inside[rows, subsets.T[:, columns]].all(axis=0)
+        outside = ~sets.words_of(self.bases | sets.members_of(self.coalitions, self.m))
+        kept = ~(sets.words_of(sets.members_of(subsets, self.m))[columns] & outside[rows]).any(axis=1)
         return indices.matrix_of(kept.astype(float), rows, columns, (self.size, len(subsets)))
 
     def on_values(self) -> ValueRows:

@@ -12,7 +12,7 @@ from choquet_opt.solvers.highs.working_set import Vertex
 from choquet_opt.solvers.newton.cholesky import cholesky_solve
 from choquet_opt.solvers.newton.gram import Gram
 
-_COLD = 2
+_COLD = 10
 _WORTH_SHEDDING = 10_000
 _CORRECTIONS = 3
 _LEAST_LEVERAGE = 0.15
