@@ -1,6 +1,7 @@
 """Which way each column points: as declared, or as a rank regression of the target suggests."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ from choquet_opt.estimators.tables import listed
 WORDS = {"rising": "rising", "falling": "falling", "middle": "middle", "auto": "auto", 1: "rising", -1: "falling"}
 REVERSING_Z = 2.5
 PEAK_CANDIDATES = 33
+BORDER_SHARPNESS = 0.4
 
 
 def declared_columns(table: pd.DataFrame, directions: Any) -> tuple[list[Column], list[str]]:
@@ -111,6 +113,16 @@ class RankRegression:
         place = self.first[i]
         evidence = self.z[place] if abs(self.z[place]) > REVERSING_Z else self.alone[place]
         return "falling" if evidence < -1e-9 else "rising"
+
+    @cached_property
+    def borderline(self) -> Vector:
+        """For two classes: row weights that balance them, and fade with the distance from the border between them."""
+        y, weights = self.rows.y, self.rows.weights
+        scores, totals = np.hstack(self.blocks) @ self.coefficients, np.bincount(y, weights)
+        means = np.bincount(y, weights * scores) / totals
+        spread = max(np.average((scores - means[y]) ** 2, weights=weights), 1e-12)
+        log_odds = (means[1] - means[0]) / spread * (scores - means.mean())
+        return weights / totals[y] / np.cosh(np.clip(BORDER_SHARPNESS * log_odds / 2, -10, 10)) ** 2
 
     def effects(self, i: int) -> Vector:
         return self.coefficients[self.first[i] : self.first[i + 1]]

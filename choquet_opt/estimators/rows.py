@@ -85,12 +85,12 @@ def checked_weights(sample_weight: Any, rows: int) -> Vector:
     return row_weights(sample_weight, rows)
 
 
-def is_clearly_lower(after: Vector, before: Vector, counts: Vector, share: float, standard_errors: float = 1.0) -> bool:
-    """Whether held-out losses fall by more than a share of their mean, and so many errors of the paired difference."""
+def is_clearly_lower(after: Vector, before: Vector, counts: Vector, share: float) -> bool:
+    """Whether held-out losses fall by more than a share of their mean, and their paired standard error."""
     gains, total = before - after, counts.sum()
     mean = counts @ gains / total
     error = np.sqrt(counts @ (gains - mean) ** 2) / total
-    return bool(mean > max(standard_errors * error, share * (counts @ before) / total))
+    return bool(mean > max(error, share * (counts @ before) / total))
 
 
 def folds(rows: Rows, cv: Any, rng: np.random.Generator) -> list[Split]:

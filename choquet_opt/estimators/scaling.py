@@ -107,7 +107,9 @@ class _Draft:
         if self.direction == "middle" and not np.isnan(self.values).all():
             peak = pilot.peak(i)
         segments = min(int(np.clip(rows.weights.sum() ** (1 / 3), 8, 16)), max(1, MAX_STEPS // len(self.plan.columns)))
-        steps = Steps.of_numbers(rows.X[seen, i], rows.weights[seen], peak, self.plan.kind, segments)
-        # Two classes part somewhere in the bulk of a column, and its extremes seldom add as much as a line would.
-        binary = rows.classes and rows.y.max() == 1
-        return steps.tapered() if binary and self.plan.kind == "learned" and np.isinf(peak) else steps
+        numbers = rows.X[seen, i], rows.weights[seen], peak, self.plan.kind, segments
+        if not (rows.classes and rows.y.max() == 1 and self.plan.kind == "learned" and np.isinf(peak)):
+            return Steps.of_numbers(*numbers)
+        # What counts is the stretch where two classes part. Its extremes seldom add as much as a line would.
+        known = ~np.isnan(self.values)
+        return Steps.of_numbers(*numbers, focus=(self.values[known], pilot.borderline[known])).tapered()

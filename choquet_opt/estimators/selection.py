@@ -39,11 +39,11 @@ class Fold:
 
 
 class Selection:
-    """A move must lower the held-out loss by 0.2%, and by the standard error of the paired difference.
+    """A move must lower the held-out loss by 0.2%, and by one unit of log-likelihood in all.
 
-    A rise in k needs no standard error, since the penalty holds the new interactions back where they do not help.
-    A fall in alpha must also gain one unit of log-likelihood in all: where the training rows happen to be separable,
-    their held-out loss keeps falling towards 0, and would lead to probabilities of 0 and 1.
+    The unit is what the start is trusted by. It also ends the walk where the training rows happen to be separable, and
+    their held-out loss keeps falling towards 0. A rise in k needs only 0.02%, since the penalty holds the new
+    interactions back where they do not help.
     """
 
     def __init__(
@@ -98,11 +98,10 @@ class Selection:
         before, after = self._held_out(best), self._held_out(other)
         if before is None or after is None:
             return after is not None
-        if other.alpha < best.alpha:
-            unit = self.task.noise(float(np.average(before, weights=self.weights)))[0]
-            if self.weights @ (before - after) < unit:
-                return False
-        return is_clearly_lower(after, before, self.weights, LEAST_GAIN, 0.0 if other.k > best.k else 1.0)
+        total = float(self.weights @ before)
+        unit = self.task.noise(total / self.weights.sum())[0]
+        needed = LEAST_GAIN / 10 * total if other.k > best.k else max(LEAST_GAIN * total, unit)
+        return bool(total - self.weights @ after > needed)
 
     def _held_out(self, candidate: Candidate) -> Vector | None:
         if candidate not in self.losses and not self.stopped:

@@ -18,7 +18,7 @@ from choquet_opt.estimators.tasks import Task, row_losses
 from choquet_opt.estimators.terms import Terms
 from choquet_opt.formulations.shrunk_choquet import allowances
 
-RIDGE_RULE = 5.0
+RIDGE_RULE = 4.0
 BLUR = 0.8
 JAGGED_SPREAD = 1.5
 JAGGED_ODDS = 0.2
@@ -102,13 +102,14 @@ class _Fit:
     """`point` holds the offsets, then the bends of each column i in `places` at `places[i]`, then the terms' weights.
 
     It minimises loss + ridge · penalty + dispersion · bends·precision·bends / 2. The ridge follows the fit: it is
-    5·√m / γ² times the dispersion, a prior about as wide as the weights found.
+    4·m / γ² times the dispersion, a prior about as wide as the weights found.
     """
 
     def __init__(self, shapes: Sequence[Shape], rows: Rows, task: Task) -> None:
         self.shapes, self.rows, self.task = shapes, rows, task
         self.unbent = np.column_stack([shape.utility(np.zeros(len(shape.prior))) for shape in shapes])
         self.allowed = allowances(self.unbent, rows.y, rows.weights)
+        self.varying = max(1, int(np.count_nonzero(np.ptp(self.unbent, axis=0))))
         self.point = task.constant(rows)
         self.first_bend = self.first_weight = len(self.point)
         self.places: dict[int, slice] = {}
@@ -123,7 +124,7 @@ class _Fit:
 
     @property
     def ridge(self) -> float:
-        return float(RIDGE_RULE * len(self.shapes) ** 0.5 * self.dispersion / self.gamma**2)
+        return float(RIDGE_RULE * self.varying * self.dispersion / self.gamma**2)
 
     def heights(self) -> list[Vector]:
         bends = {i: self.point[place] for i, place in self.places.items()}

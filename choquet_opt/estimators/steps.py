@@ -14,6 +14,9 @@ TAPER = 0.9
 BEND = 1.15
 BEND_LENGTH = 0.45
 ROUGHNESS = 0.05
+FOCUS_SHARE = 0.95
+
+Weighted = tuple[Vector, Vector]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +28,15 @@ class Steps:
     prior: Vector
 
     @classmethod
-    def of_numbers(cls, values: Vector, weights: Vector, peak: float, kind: str, segments: int) -> "Steps":
-        """Rising up to `peak`, which may be infinite, and falling after it."""
+    def of_numbers(
+        cls, values: Vector, weights: Vector, peak: float, kind: str, segments: int, focus: Weighted | None = None
+    ) -> "Steps":
+        """Rising up to `peak`, which may be infinite, and falling after it. Ranks are taken mostly among `focus`."""
         distinct, ranks, inverse = mid_ranks(values, weights)
         if len(distinct) < 2:
             return cls(np.resize(distinct, 1), np.zeros((1, 1)), np.ones(1))
+        if focus is not None and len(focus[0]):
+            ranks += FOCUS_SHARE * (np.interp(distinct, *mid_ranks(*focus)[:2]) - ranks)
         low, high = _bulk(distinct, np.bincount(inverse, weights).astype(float))
         places = [low, high, *np.flatnonzero(distinct == peak)]
         if kind != "minmax":

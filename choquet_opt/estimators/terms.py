@@ -7,7 +7,7 @@ import numpy as np
 
 from choquet_opt.capacity.coalitions import members_of, pad
 from choquet_opt.core.arrays import Indices, Matrix, Vector
-from choquet_opt.formulations.shrunk_choquet import interaction_costs
+from choquet_opt.formulations.shrunk_choquet import importance_costs, interaction_costs
 
 MAX_TERMS = 200
 
@@ -34,7 +34,7 @@ class Terms:
         shapley = np.vstack([np.eye(m), self.means, self.means])
         of_minima = (self.members @ self.members.T == sizes) / np.maximum(sizes[:, None] - sizes + 1, 1)
         interactions = np.vstack([np.zeros((m, len(sizes))), of_minima, of_minima * (-1) ** (sizes + 1)])
-        root = np.hstack([shapley / allowed, interactions @ interaction_costs(self.members, allowed).T])
+        root = np.hstack([shapley @ importance_costs(allowed).T, interactions @ interaction_costs(sizes).T])
         return root @ root.T + 1e-3 * np.eye(len(root))  # min + max = sum, so the weights alone are not unique
 
     def at(self, utilities: Matrix, weights: Vector, blur: float) -> tuple[Matrix, Matrix]:

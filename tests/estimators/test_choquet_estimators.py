@@ -53,13 +53,22 @@ def test_a_column_that_matters_only_beside_another_keeps_its_importance():
     assert model.feature_importances_ == pytest.approx([2 / 3, 1 / 3], abs=0.02)
 
 
-def test_constant_columns_and_rare_noise_do_not_take_the_allowance_of_others():
-    plain = co.shrunk_choquistic(UNIT, Y, k=1).solve()
-    padded = co.shrunk_choquistic(UNIT.assign(first=0.3, second=1.0), Y, k=1).solve()
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_constant_columns_and_rare_noise_do_not_take_the_allowance_of_others(k):
+    plain = co.shrunk_choquistic(UNIT, Y, k=k).solve()
+    padded = co.shrunk_choquistic(UNIT.assign(first=0.3, second=1.0), Y, k=k).solve()
     allowed = allowances(UNIT.assign(rare=np.arange(len(Y)) % 50 == 0).to_numpy(float), Y, np.ones(len(Y)))
 
     assert padded.objective == pytest.approx(plain.objective, rel=1e-5)
     assert allowed[-1] < allowed[0]
+
+
+def test_copies_of_a_column_leave_more_allowance_to_one_that_says_something_else():
+    U = np.random.default_rng(0).random((400, 2))
+    y, weights = U.sum(axis=1), np.ones(len(U))
+    alone, crowded = allowances(U, y, weights), allowances(U[:, [0, 1, 1, 1]], y, weights)
+
+    assert crowded[0] / crowded[1] == pytest.approx(3**0.4 * alone[0] / alone[1], rel=0.02)
 
 
 def test_an_additive_unpenalised_fit_is_logistic_regression():

@@ -46,6 +46,15 @@ def test_utilities_are_not_bent_by_a_strong_interaction(X, rng):
     assert model.capacity_.interaction("a", "b") > 0.9
 
 
+def test_a_scale_is_finest_where_a_rare_class_begins(rng):
+    X = pd.DataFrame(rng.random((1000, 2)), columns=["a", "b"])
+    y = X.a + 0.03 * rng.normal(size=len(X)) > 0.95
+    scale = co.ChoquisticClassifier(k=1, alpha=0.01).fit(X, y).scales_["a"]
+
+    assert np.median(scale.knots) > 0.7
+    assert scale.knots[[0, -1]] == pytest.approx([X.a.min(), X.a.max()])
+
+
 def test_scales_stay_smooth_in_noise_and_jump_where_the_rows_do(rng):
     X = pd.DataFrame(rng.random((150, 4)), columns=list("abcd"))
     y = X.sum(axis=1) + 0.3 * rng.normal(size=len(X))

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
-from scipy.stats import gmean
 
 import choquet_opt as co
 from choquet_opt.estimators.rows import Rows
@@ -24,10 +23,11 @@ def test_the_terms_penalty_is_that_of_the_capacity_they_add_up_to(rng):
     values = np.hstack([corners, inside == terms.members.sum(axis=1), inside > 0]) @ weights
     capacity = co.Capacity.from_values(values / values[-1], order="binary")
     allowed = 0.5 + rng.random(4)
-    cost = ((capacity.shapley() / allowed) ** 2).sum()
+    importances = capacity.shapley().to_numpy() / allowed
+    cost = 4 * (importances.var() + 0.4 * importances.mean() ** 2)
     for order in (2, 3, 4):
-        scaled = np.array([value / gmean(allowed[list(of)]) for of, value in capacity.interactions(order).items()])
-        cost += len(scaled) * (5 * scaled.var() + 0.4 * scaled.mean() ** 2)
+        indices = capacity.interactions(order).to_numpy()
+        cost += 0.3 ** (order - 2) * len(indices) * (5 * indices.var() + 0.2 * indices.mean() ** 2)
     U = rng.random((20, 4))
 
     found = weights @ terms.penalty(allowed) @ weights
