@@ -226,7 +226,13 @@ class SignomialEstimator(Estimator):
         choices = target.exponent_choices(rows) if is_ours and not problem.counts_terms else None
         if choices:
             problem = problem.over(choices.cautious)
-        if is_ours and problem.counts_terms and solving.solver is None and solving.pricer is None:
+        if (
+            is_ours
+            and problem.counts_terms
+            and not problem.is_pool
+            and solving.solver is None
+            and solving.pricer is None
+        ):
             solving = replace(solving, pricer="swap")  # over one column the set is small, but listing it is slow
         if self.C != "auto" and not problem.takes_C:
             raise DataError(f"the formulation {problem.formulation.name} takes no C; use formulation_params")

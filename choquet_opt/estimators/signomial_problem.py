@@ -54,10 +54,11 @@ class Problem:
     """The extra named `groups` is meant for the splitter alone."""
     takes_C: bool = False
     counts_terms: bool = False
+    is_pool: bool = False
     charges_exponents: bool = False
 
     def examined(self, rows: Rows, spare: Mapping[str, Any]) -> "Problem":
-        """With `takes_C` and `counts_terms` read off a model.
+        """With `takes_C`, `counts_terms` and `is_pool` read off a model.
 
         A signature with **parameters does not say what it passes them on to, so that is found by calling it: with C,
         with the `spare` parameters too, and with neither.
@@ -74,7 +75,7 @@ class Problem:
             except TypeError as failure:
                 failures.append(failure)
             else:
-                return replace(problem, counts_terms=switches(model) is not None)
+                return replace(problem, counts_terms=switches(model) is not None, is_pool=unknown_of(model).is_pool)
         raise failures[0]
 
     def over(self, exponents: Exponents) -> "Problem":

@@ -57,6 +57,11 @@ class SignomialVariable(FunctionVariable):
         return self.measure(functional, f"d{self.name}/d{self.names[index]}({self._label(functional)})")
 
     @property
+    def is_pool(self) -> bool:
+        """Whether its exponents were listed in an array."""
+        return not isinstance(self._terms, ExponentGrid)
+
+    @property
     def degree(self) -> TermData:
         """‖d‖₁ of each term."""
         if isinstance(grid := self._terms, ExponentGrid):

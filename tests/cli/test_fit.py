@@ -281,6 +281,11 @@ def test_the_papers_procedure_takes_its_own_parameters(run, loans):
     assert found["settings"]["penalty"] == "l0" and found["formulas"][0]["terms"] > 0
 
 
+def test_the_papers_procedure_runs_on_the_default_exponents(run, loans):
+    found = run("fit sc0_procedure loans.csv -t outcome --ignore noise -p C1=1 -p C2=1 --holdout 0 --json").json
+    assert found["formulas"][0]["terms"] > 0
+
+
 def test_only_formulations_are_offered_by_name(run):
     offered = run("fit choquistik esl").error.partition("one of: ")[2].strip(".\n").split(", ")
     assert "sc0_procedure" in offered and set(offered) <= set(co.__all__)
