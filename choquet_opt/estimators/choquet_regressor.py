@@ -11,10 +11,10 @@ from sklearn.base import RegressorMixin
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.estimators.choquet_estimator import ChoquetEstimator
 from choquet_opt.estimators.rows import Rows, checked_weights
-from choquet_opt.estimators.scaling import ScalePlan
+from choquet_opt.estimators.scaling import ScalePlan, scaled
 from choquet_opt.estimators.score import Score
 from choquet_opt.estimators.solving import Formulation, Solving
-from choquet_opt.estimators.strays import fit_past_strays, median, warn_of_strays
+from choquet_opt.estimators.strays import fit_past_strays, pulled_in, warn_of_strays
 from choquet_opt.estimators.tables import target_series, training_table
 from choquet_opt.estimators.tasks import Regression
 from choquet_opt.modeling.inputs import targets
@@ -48,12 +48,15 @@ class ChoquetRegressor(RegressorMixin, ChoquetEstimator):
         count = len(training_table(self, X))
         values, weights = targets(target_series(self, y, count)), checked_weights(sample_weight, count)
         fit = partial(super()._fit, X, sample_weight=sample_weight, extras=extras, solving=solving)
-        if self.formulation is None and self.loss != "squared":
+        if self._is_robust():
             fit_past_strays(values, weights, fit, partial(self.predict, X))
             return
         fit(values)
         if self.formulation is None:
-            warn_of_strays(values, np.abs(values - median(values, weights)), weights, "squared")
+            warn_of_strays(values, weights, partial(self.predict, X), "squared")
+
+    def _is_robust(self) -> bool:
+        return self.formulation is None and self.loss != "squared"
 
     def _task(self) -> Regression:
         return Regression(self.loss, self.level)
@@ -68,6 +71,8 @@ class ChoquetRegressor(RegressorMixin, ChoquetEstimator):
 
     def _rows(self, X: Matrix, y: Any, sample_weight: Any, extras: Mapping[str, Any], plan: ScalePlan | None) -> Rows:
         values, weights = targets(target_series(self, y, len(X))), checked_weights(sample_weight, len(X))
+        if plan is None and self._is_robust():
+            values = pulled_in(values, weights, self._score(scaled(list(self.scales_.values()), X))[:, 0])
         values = values[weights > 0]
         # Solvers' tolerances assume numbers near 1, and one wild y must not shrink all the others.
         levels = [0.1, 0.9] if self.formulation is None else [0.0, 1.0]

@@ -19,7 +19,7 @@ from choquet_opt.estimators.signomial_path import Choices, Target
 from choquet_opt.estimators.signomial_problem import Exponents
 from choquet_opt.estimators.signomial_units import rounded
 from choquet_opt.estimators.solving import Solving
-from choquet_opt.estimators.strays import fit_past_strays, median, ordinary_share, warn_of_strays
+from choquet_opt.estimators.strays import fit_past_strays, median, ordinary_share, spreads, warn_of_strays
 from choquet_opt.estimators.tables import target_series, training_table
 from choquet_opt.formulations.signomial_regression import sc0_regression, sscr_regression
 from choquet_opt.modeling.inputs import targets
@@ -66,12 +66,13 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
                 raise DataError(
                     f'y is 0 at position {zeros[0]}, where a relative error is undefined; use loss="absolute"'
                 )
-            warn_of_strays(used, 1 / np.abs(used), weights[weights > 0], "relative")
             self._divisor = abs(used[0]) if _is_narrow(used) and self.formulation is None else None
         if self.loss == "absolute" and self.formulation is None:
             fit_past_strays(values, weights, fit, partial(self.predict, X))
         else:
             fit(values)
+        if self.loss == "relative":
+            warn_of_strays(values, weights, partial(self.predict, X), "relative")
 
     def _loss_unit(self, scale: float) -> float:
         return 1.0 if self._divisor is None else scale / self._divisor
@@ -86,7 +87,7 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
         relative, used = self._divisor is None, weights > 0
         values = y[used]
         centre = median(values, weights[used])
-        distances = np.abs(values if relative else values - centre)
+        distances = np.abs(values) if relative else spreads(values, weights[used])
         scale = median(distances, weights[used] * (distances > 0)) if distances.any() else abs(centre) or 1.0
         offset = centre if self.fit_intercept and self.formulation is None and not relative else 0.0
         scaled = (values - offset) / scale

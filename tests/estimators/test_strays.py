@@ -61,3 +61,27 @@ def test_a_loss_that_follows_a_stray_does_so_and_says_so():
 def test_the_level_of_the_targets_does_not_hide_a_law(options):
     model = co.SignomialRegressor(exponents=EXPONENTS, **options).fit(X, Y + 1.7e9)
     assert model.n_terms_ == 2 and np.abs(model.predict(X) - 1.7e9 - LAW).mean() < 0.03
+
+
+@pytest.mark.filterwarnings("error")
+def test_far_targets_that_the_columns_explain_raise_no_alarm():
+    flagged = np.arange(len(X)) < 6
+    table, y = np.column_stack([X, flagged]), Y + 1e3 * flagged
+    assert co.ChoquetRegressor().fit(table, y).predict(table) == pytest.approx(y, abs=2)
+    table = np.vstack([[1e-3, 1, 1], X])
+    model = co.SignomialRegressor(loss="relative", exponents=EXPONENTS).fit(table, table[:, 0] ** 2)
+    assert model.predict(table) == pytest.approx(table[:, 0] ** 2, rel=1e-3)
+
+
+def test_the_size_of_a_stray_does_not_change_bootstrap_intervals():
+    near, far = (
+        co.ChoquetRegressor(2, 0.01, loss="absolute").fit(X, y).bootstrap(X, y, resamples=5).shapley.to_numpy()
+        for y in (with_strays(*[100.0] * 15), with_strays(*[1e9] * 15))
+    )
+    assert far == pytest.approx(near)
+
+
+def test_targets_that_differ_by_rounding_are_tied():
+    exact, computed = (np.where(X[:, 0] > 1.55, LAW, np.where(X[:, 2] > 1.2, tie, 0.3)) for tie in (0.3, 0.1 + 0.2))
+    first, second = (co.SignomialRegressor(C=1, exponents=EXPONENTS).fit(X, y).predict(X) for y in (exact, computed))
+    assert np.ptp(first) > 1 and second == pytest.approx(first)
