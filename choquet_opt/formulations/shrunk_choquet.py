@@ -15,7 +15,7 @@ from choquet_opt.modeling.inputs import nonnegative, row_weights, table, targets
 MEAN_IMPORTANCE_COST = 0.4
 INTERACTION_COST = 5.0
 MEAN_INTERACTION_COST = 0.2
-ORDER_DISCOUNT = 0.3
+ORDER_DISCOUNT = 0.5
 WIDEST_ALLOWANCE = 2.0
 MAX_INDICES = 512
 
@@ -25,7 +25,7 @@ def shrunk_choquistic(
 ) -> Model:
     """`choquistic`, or `ordinal_choquistic` for more than two classes, with no bounds on β.
 
-    The penalty is alpha·γ²·(Σ ((r − r̄)² + 0.4·r̄²) + Σ 0.3^(s − 2)·(5·(J − J̄)² + 0.2·J̄²)). Here r is a Shapley value
+    The penalty is alpha·γ²·(Σ ((r − r̄)² + 0.4·r̄²) + Σ 0.5^(s − 2)·(5·(J − J̄)² + 0.2·J̄²)). Here r is a Shapley value
     over its column's allowance (see `allowances`), J an interaction of any order s up to k, and a bar the mean over an
     order. So equal importances cost little, and so do criteria that all complement, or all replace, one another.
     Past 512 indices the penalty is alpha·γ² / m, which keeps the capacity sparse. A constant column has no importance.

@@ -27,7 +27,7 @@ def test_the_terms_penalty_is_that_of_the_capacity_they_add_up_to(rng):
     cost = 4 * (importances.var() + 0.4 * importances.mean() ** 2)
     for order in (2, 3, 4):
         indices = capacity.interactions(order).to_numpy()
-        cost += 0.3 ** (order - 2) * len(indices) * (5 * indices.var() + 0.2 * indices.mean() ** 2)
+        cost += 0.5 ** (order - 2) * len(indices) * (5 * indices.var() + 0.2 * indices.mean() ** 2)
     U = rng.random((20, 4))
 
     found = weights @ terms.penalty(allowed) @ weights
