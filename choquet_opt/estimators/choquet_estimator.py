@@ -27,6 +27,7 @@ from choquet_opt.estimators.tasks import Task
 from choquet_opt.estimators.utility import GAP_CURE, Utility
 
 MAX_COLUMNS = 2000
+BOOTSTRAP_SHRINKAGE = 1 / 16
 BASELINE = "(baseline)"
 
 
@@ -102,8 +103,8 @@ class ChoquetEstimator(Estimator):
         """Intervals for the Shapley values and pair interactions, given the data that `fit` was given.
 
         Each resample learns its own scales and capacity, with the fitted directions. What cross-validation chose serves
-        prediction and would pull the intervals towards 0, so an automatic alpha is divided by 16, and an automatic k is
-        at least 2. Each interval spans the percentile interval, the basic interval and the estimate.
+        prediction and would pull the intervals towards 0, so an automatic alpha and the scales' ridge are divided by
+        16, and an automatic k is at least 2. An interval spans the percentile and basic intervals and the estimate.
         """
         numbers = self._numbers(X)
         plan = ScalePlan(self._columns(), list(self.directions_.values()), self.scales, self.missing, self._task())
@@ -111,8 +112,8 @@ class ChoquetEstimator(Estimator):
         chosen = isinstance(self.k, str) and (custom is None or (custom.names("k") and "k" not in custom.fixed))
         k = max(self.k_, 2) if chosen else self.k
         tuned = isinstance(self.alpha, str) and (custom is None or "alpha" not in custom.fixed)
-        alpha = self.alpha_ / 16 if tuned and self.alpha_ is not None else self.alpha
-        fitting = Fitting(plan, custom, k, alpha, Solving.of(self))
+        alpha = self.alpha_ * BOOTSTRAP_SHRINKAGE if tuned and self.alpha_ is not None else self.alpha
+        fitting = Fitting(replace(plan, shrinkage=BOOTSTRAP_SHRINKAGE), custom, k, alpha, Solving.of(self))
         rows = self._weighed(self._rows(numbers, y, sample_weight, extras, None))
         return intervals(fitting, rows, self.capacity_, resamples, level)
 

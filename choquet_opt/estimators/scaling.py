@@ -24,13 +24,14 @@ MAX_STEPS = 1024
 
 @dataclass(frozen=True)
 class ScalePlan:
-    """What the user asked for. `kind` is the parameter `scales`."""
+    """What the user asked for. `kind` is the parameter `scales`, and `shrinkage` multiplies their fit's ridge."""
 
     columns: Sequence[Column]
     directions: Sequence[str]
     kind: str
     missing: str
     task: Task
+    shrinkage: float = 1.0
 
     def __post_init__(self) -> None:
         if self.kind not in ("learned", "minmax", "quantile"):
@@ -61,7 +62,8 @@ class Scales:
         drafts = [_Draft(plan, i, rows, pilot) for i in range(len(plan.columns))]
         learned = Learned([draft.prior for draft in drafts], np.nan, True)
         if needs_ridge or any(len(draft.prior) > 1 for draft in drafts):
-            learned = learn_shapes([draft.shape() for draft in drafts], sample, plan.task, max_k, solving.deadline)
+            shapes = [draft.shape() for draft in drafts]
+            learned = learn_shapes(shapes, sample, plan.task, max_k, solving.deadline, plan.shrinkage)
         utilities = [draft.utility(heights) for draft, heights in zip(drafts, learned.heights, strict=True)]
         return cls(utilities, learned.ridge, learned.finished)
 

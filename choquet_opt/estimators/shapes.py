@@ -76,13 +76,15 @@ class Learned(NamedTuple):
     finished: bool
 
 
-def learn_shapes(shapes: Sequence[Shape], rows: Rows, task: Task, max_k: int, deadline: Deadline) -> Learned:
+def learn_shapes(
+    shapes: Sequence[Shape], rows: Rows, task: Task, max_k: int, deadline: Deadline, shrinkage: float = 1.0
+) -> Learned:
     """The most probable heights, by damped Gauss-Newton steps from the prior. Each costs O(rows · unknowns²).
 
     An additive model on the prior shapes comes first, and ranks the columns. Then the heaviest may interact, and then
     bend: as many as make 256 bends, or one for every four rows.
     """
-    fit, ranked = _Fit(shapes, rows, task), np.arange(len(shapes))
+    fit, ranked = _Fit(shapes, rows, task, shrinkage), np.arange(len(shapes))
     for iteration in range(MAX_ITERATIONS):
         if deadline.expired:
             return Learned(fit.heights(), fit.ridge, False)
@@ -105,11 +107,11 @@ class _Fit:
     4·m / γ² times the dispersion, a prior about as wide as the weights found.
     """
 
-    def __init__(self, shapes: Sequence[Shape], rows: Rows, task: Task) -> None:
+    def __init__(self, shapes: Sequence[Shape], rows: Rows, task: Task, shrinkage: float) -> None:
         self.shapes, self.rows, self.task = shapes, rows, task
         self.unbent = np.column_stack([shape.utility(np.zeros(len(shape.prior))) for shape in shapes])
         self.allowed = allowances(self.unbent, rows.y, rows.weights)
-        self.varying = max(1, int(np.count_nonzero(np.ptp(self.unbent, axis=0))))
+        self.ridge_rule = shrinkage * RIDGE_RULE * max(1, int(np.count_nonzero(np.ptp(self.unbent, axis=0))))
         self.point = task.constant(rows)
         self.first_bend = self.first_weight = len(self.point)
         self.places: dict[int, slice] = {}
@@ -124,7 +126,7 @@ class _Fit:
 
     @property
     def ridge(self) -> float:
-        return float(RIDGE_RULE * self.varying * self.dispersion / self.gamma**2)
+        return float(self.ridge_rule * self.dispersion / self.gamma**2)
 
     def heights(self) -> list[Vector]:
         bends = {i: self.point[place] for i, place in self.places.items()}

@@ -266,6 +266,15 @@ def test_bootstrap_intervals_hold_the_unpenalised_fit_on_the_true_scales(fitted)
     assert found.interaction.low["income", "debt"] > 0.1
 
 
+def test_the_ridge_of_the_scales_does_not_pull_an_interval_off_a_large_interaction():
+    rng = np.random.default_rng(7)
+    table = pd.DataFrame(rng.random((600, 3)), columns=list(X))
+    y = rng.random(600) < expit(12 * (TRUE.choquet(table) - 0.42))
+    found = co.ChoquisticClassifier().fit(table, y).bootstrap(table, y, resamples=30).interaction
+
+    assert found.low["income", "debt"] < 0.5 < found.high["income", "debt"]
+
+
 @pytest.mark.parametrize(
     ("model", "y"),
     [
