@@ -13,7 +13,7 @@ from choquet_opt.core.status import Status
 from choquet_opt.solvers.newton.curves import Curves
 
 MOST_CENTRES = 8
-NOISE = 1e-11
+NOISE, HARMLESS = 1e-11, 1e-9
 
 
 class DualMethod(ABC):
@@ -54,14 +54,15 @@ class DualMethod(ABC):
         """Remove the `residual` and the `shortfall`."""
 
     def run(self) -> Solution:
-        """Optimal, stopped by the deadline, or failed. No point before the last is feasible."""
+        """Optimal, converged but still to be checked, stopped, or failed. No point before the last is feasible."""
         try:
             self._begin()
             for _ in range(MOST_CENTRES):
                 while self._take_violated():
                     pass
                 if self._is_stationary():
-                    return self._solution(Status.OPTIMAL)
+                    # Beside one huge value, a real violation among the small ones passes for rounding error.
+                    return self._solution(Status.OPTIMAL if self._noise() <= HARMLESS else Status.CONVERGED)
                 self._recentre()
         except TimeoutError as limit:
             return Solution(Status.LIMIT, iterations=self.steps, message=str(limit))

@@ -79,3 +79,10 @@ def test_a_maximum_margin_rests_on_a_few_preferences():
     assert result.objective == pytest.approx(plain.preference_margin(X, pairs).solve("CLARABEL"), abs=1e-7)
     assert result.duals["preferences"].sum() == pytest.approx(1)
     assert np.count_nonzero(result.duals["preferences"]) <= 17
+
+
+def test_one_huge_value_hides_no_violated_row():
+    rows = [[0, 1, 1], [0, 1, -1], [1, 1, 0]]
+    program = Program.of([0, 1, 2], rows, [1e-3, -1, 0], lower=[1e9, 0, 0], upper=[1e9, 1, 1])
+
+    assert co.solvers.get("newton").solve(program, Settings()).x[1:] == pytest.approx([1e-3, 0], abs=1e-6)
