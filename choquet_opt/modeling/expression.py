@@ -237,6 +237,8 @@ class Expression:
                 raise DataError(f"{self} has no entry {unknown[0]!r}; its labels are {self.labels}")
             index = [(self.labels or ()).index(name) for name in names]
         chosen = np.atleast_1d(np.arange(self.size)[index])
+        if chosen.ndim != 1:
+            raise DataError(f"{self} is a vector, so its index must be a position, a slice or a flat list or mask")
         count = len(chosen)
         selection = compressed(sparse.csr_array, np.ones(count), chosen, np.arange(count + 1), (count, self.size))
         label = str(index) if isinstance(index, int | np.integer) else f"{count} of {self.size}"

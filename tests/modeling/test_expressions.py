@@ -118,3 +118,9 @@ def test_numpy_sums_an_expression_and_a_power_is_refused_with_its_cure():
         x**2
     with pytest.raises(co.DataError, match="Generation"):
         co.Model({"sum": x}).solve(generation={"drop_after": 3})
+
+
+@pytest.mark.parametrize("index", [np.array([[0, 1], [2, 3]]), None, True])
+def test_an_index_that_gives_a_table_is_refused(index):
+    with pytest.raises(co.DataError, match="is a vector"):
+        co.Variable("v", 4)[index]
