@@ -51,7 +51,7 @@ def _size(leaf: Any, coefficient: Matrix) -> float:
 def objective_unit(master: "RestrictedMaster", objective: float = 0.0) -> float:
     """The unit of a gap: one or, beside an `objective` under one, the cost of predicting nothing if that is small.
 
-    A linear objective without such a cost takes the data's unit.
+    Under a smooth loss, predicting the mean counts too. A linear objective without such a cost takes the data's unit.
     """
     if not abs(objective) < 1:
         return 1.0
@@ -63,7 +63,16 @@ def objective_unit(master: "RestrictedMaster", objective: float = 0.0) -> float:
         size = min((leaf.unit for group, _ in master.groups for leaf in group.expression.parts), default=1.0)
     if not size and (scaling := InUnit(program).scaling) is not None:  # the targets stand in constraints alone
         size = scaling.objective * master.unit
+    size = min(size, _variation(program) * master.unit)
     return size if 0 < size < _SMALL_OBJECTIVE else 1.0
+
+
+def _variation(program: Program) -> float:
+    """The loss of predicting the targets' mean, if they vary beyond rounding. An intercept takes up the rest."""
+    varied = [c for c in program.curves if c.offset.size and np.ptp(c.offset) > 1e-12 * np.abs(c.offset).max()]
+    with np.errstate(all="ignore"):
+        loss = float(sum(c.weights @ c.function.value(c.offset - c.offset.mean()) for c in varied))
+    return loss if loss > 0 else math.inf
 
 
 def target_unit(program: Program) -> float:

@@ -201,3 +201,11 @@ def test_swap_finds_a_law_at_a_level(level):
     law = 3 * X[:, 0] / X[:, 1]
     model = co.sc0_regression(X[:, :3], law + level, exponents=co.ExponentSet(-3, 3, S=6, T=60), big_m=100)
     assert model.solve()["f"].exponents.tolist() == [[1, -1, 0]]
+
+
+@pytest.mark.parametrize("spread", [1e-5, 1e-7])
+def test_a_small_spread_about_a_level_is_not_taken_for_no_signal(spread):
+    result = fitted(1 + spread * NOISY).solve()
+    assert result.objective / spread**2 == pytest.approx(fitted(NOISY).to_cvxpy().solve("CLARABEL"), rel=1e-4)
+    with pytest.warns(co.FitWarning, match="gamma is 0"):
+        fitted(1 - spread * CRITERIA.sum(axis=1)).solve()
