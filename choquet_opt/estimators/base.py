@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.estimators.held_warnings import held_warnings
 from choquet_opt.estimators.solving import Solving
 from choquet_opt.signomial import ExponentSet
 
@@ -36,10 +37,10 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):
         _warn_if_reordered(X, {"y": y, "sample_weight": sample_weight, **extras})
         before = dict(self.__dict__)
         try:
-            with warnings.catch_warnings(record=True) as caught:
+            with held_warnings() as caught:
                 self._fit(X, y, sample_weight, extras, Solving.of(self))
             for warning in caught:  # at the caller's line, however deep it arose
-                warnings.warn(warning.message, stacklevel=2)
+                warnings.warn(warning, stacklevel=2)
         except BaseException:
             self.__dict__ = before
             raise

@@ -1,6 +1,5 @@
 """`ChoquisticClassifier`."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,10 +8,11 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from choquet_opt.core.arrays import Matrix, Vector
-from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.core.errors import DataError
 from choquet_opt.estimators.base import labels_from_dict, labels_to_dict
 from choquet_opt.estimators.choquet_estimator import ChoquetEstimator
 from choquet_opt.estimators.directions import rank_features
+from choquet_opt.estimators.held_warnings import warn
 from choquet_opt.estimators.labels import Labels
 from choquet_opt.estimators.rows import Rows, checked_weights
 from choquet_opt.estimators.scaling import ScalePlan
@@ -117,10 +117,8 @@ def _learn_order(labels: Labels, X: Matrix, weights: Vector, plan: ScalePlan) ->
     for leaning, direction in zip(leanings, plan.directions, strict=True):
         leaning[: len(signs.get(direction, []))] = signs.get(direction, [])
     labels = labels.ordered_by(np.hstack(blocks), weights, np.concatenate(leanings))
-    warnings.warn(
+    warn(
         f"the labels have no stated order, so it was learned: {listed(labels.classes[labels.order].tolist())}, "
-        "from lowest to highest. Pass classes=[...] to state it.",
-        FitWarning,
-        stacklevel=5,
+        "from lowest to highest. Pass classes=[...] to state it."
     )
     return labels

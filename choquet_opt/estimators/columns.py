@@ -1,7 +1,6 @@
 """Reads each column of a raw table as numbers, with NaN for a gap and a level's position for a category."""
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from choquet_opt.core.arrays import Matrix, Vector
-from choquet_opt.core.errors import DataError, FitWarning, SizeError
+from choquet_opt.core.errors import DataError, SizeError
+from choquet_opt.estimators.held_warnings import warn
 from choquet_opt.estimators.tables import listed
 
 LEAST_ROWS_TO_JUDGE = 30
@@ -168,8 +168,4 @@ def looks_like_identifier(values: pd.Series, is_first: bool = False) -> bool:
 
 def _warn_of_identifier(values: pd.Series) -> None:
     if values.dtype.kind in "iu" and len(values) >= LEAST_ROWS_TO_JUDGE and looks_like_identifier(values.dropna()):
-        warnings.warn(
-            f"column {values.name!r} looks like an identifier, and is used as a number. Leave it out if it is one.",
-            FitWarning,
-            stacklevel=2,
-        )
+        warn(f"column {values.name!r} looks like an identifier, and is used as a number. Leave it out if it is one.")

@@ -1,6 +1,5 @@
 """One fit of a Choquet estimator: scales, then the search over held-out rows, then the formulation on all rows."""
 
-import warnings
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -10,8 +9,9 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from choquet_opt.capacity import Capacity
-from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.core.errors import DataError
 from choquet_opt.core.status import Status
+from choquet_opt.estimators.held_warnings import warn
 from choquet_opt.estimators.rows import Rows, folds
 from choquet_opt.estimators.scaling import ScalePlan, Scales
 from choquet_opt.estimators.score import (
@@ -91,10 +91,10 @@ class Fitting:
             result = self.solving.solve(model := self.build(scales.apply(sample), best))
         if sample is not rows:
             note = f"all {len(rows):,} rows pass the solver's size limit, so a random {len(sample):,} were fitted"
-            warnings.warn(note, FitWarning, stacklevel=4)
+            warn(note)
         report(result)
         if not has_signal and not result.verdict.warnings:
-            warnings.warn(NO_SIGNAL, FitWarning, stacklevel=4)
+            warn(NO_SIGNAL)
         alpha = best.alpha if self.tune_alpha else self.given.get("alpha")
         return Fit(scales.utilities, Score.of(result) or self._constant(model, rows), result, alpha, tried)
 
@@ -139,4 +139,4 @@ def _is_auto(value: Any) -> bool:
 
 
 def _warn_short(what: str) -> None:
-    warnings.warn(f"{what}; raise time_limit", ConvergenceWarning, stacklevel=6)
+    warn(f"{what}; raise time_limit", ConvergenceWarning)

@@ -1,6 +1,5 @@
 """The score γ·C_μ(u) + offset, read from any solved Choquet model."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from choquet_opt.capacity import Capacity, CapacityVariable
 from choquet_opt.core.arrays import Matrix, Vector
-from choquet_opt.core.errors import FitWarning, ModelError, NoSolutionError
+from choquet_opt.core.errors import ModelError, NoSolutionError
+from choquet_opt.estimators.held_warnings import warn
 from choquet_opt.modeling import Constraint, Model, Result
 from choquet_opt.modeling.checks.scales import at_unit_scale
 
@@ -80,11 +80,9 @@ def warn_of_unread_variables(model: Model) -> None:
     arguments = [argument for leaf in model.leaves for argument in getattr(leaf, "arguments", ())]
     scores = [a for a in arguments if any(getattr(leaf, "variable", None) is mu for leaf in a.parts)]
     if unread := {getattr(leaf, "name", None) for score in scores for leaf in score.parts} - known:
-        warnings.warn(
+        warn(
             f"the formulation's loss also depends on {', '.join(sorted(map(str, unread)))}, which predictions leave "
-            "out. They use the capacity, its scale, and variables named beta or intercept.",
-            FitWarning,
-            stacklevel=5,
+            "out. They use the capacity, its scale, and variables named beta or intercept."
         )
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -15,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from choquet_opt.core.arguments import require_count, require_positive
 from choquet_opt.core.arrays import Matrix
-from choquet_opt.core.errors import DataError, FitWarning
+from choquet_opt.core.errors import DataError
 from choquet_opt.core.status import Status
 from choquet_opt.estimators.base import Estimator
 from choquet_opt.estimators.columns import Column
+from choquet_opt.estimators.held_warnings import warn
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.estimators.signomial_path import MAX_BUDGET, Path, Target, Trial, solved
 from choquet_opt.estimators.signomial_problem import Problem, Setting, signomial_of
@@ -87,7 +87,7 @@ class SignomialEstimator(Estimator):
             report(result)
         if self.max_terms is None and final.is_solved and final.n_terms == final.setting.budget == MAX_BUDGET:
             message = f"the formula stopped growing at {MAX_BUDGET} terms. Set max_terms to allow more, or lower C."
-            warnings.warn(message, FitWarning, stacklevel=3)
+            warn(message)
 
         def entry(trial: Trial) -> Entry:
             found = [
@@ -245,10 +245,10 @@ class SignomialEstimator(Estimator):
         best = path.along_terms(self.max_terms) if problem.counts_terms else path.along_weights(choices, self.max_terms)
         if path.is_cut_short:
             message = "cross-validation stopped short, so a richer formula may be better. Raise time_limit, or set C."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warn(message, ConvergenceWarning)
         if len(rows) > (most := MAX_FINAL_ROWS["l0" if problem.counts_terms else "l1"]):
             message = f"the formula is fitted on a random {most:,} of the {len(rows):,} rows. A fixed C uses them all."
-            warnings.warn(message, FitWarning, stacklevel=4)
+            warn(message)
             rows = rows.sample(most, solving.rng())
         final = solved(path.problem, target, rows, best.setting, solving, best.results if best.is_solved else ())
         if best.is_solved and not final.is_solved and solving.deadline.expired:

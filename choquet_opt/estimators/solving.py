@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,10 +14,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from choquet_opt.core.deadline import Deadline
-from choquet_opt.core.errors import DataError, FitWarning, ModelError, NoSolutionError
+from choquet_opt.core.errors import DataError, ModelError, NoSolutionError
 from choquet_opt.core.status import Status
+from choquet_opt.estimators.held_warnings import warn
 from choquet_opt.estimators.rows import Rows
 from choquet_opt.modeling import Model, Result
+from choquet_opt.modeling.solve import solve
 
 
 class Formulation:
@@ -92,16 +93,8 @@ class Solving:
     def solve(self, model: Model, start: Result | None = None) -> Result:
         """Solve without warnings: only the final model's matter, and `report` gives those."""
         remaining = self.deadline.remaining
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", FitWarning)
-            return model.solve(
-                self.solver,
-                pricer=self.pricer,
-                tol=self.tol,
-                seed=self.seed,
-                time_limit=remaining if math.isfinite(remaining) else None,
-                start=start,
-            )
+        limit = remaining if math.isfinite(remaining) else None
+        return solve(model, self.solver, self.pricer, time_limit=limit, tol=self.tol, seed=self.seed, start=start)
 
 
 def report(result: Result) -> None:
@@ -115,6 +108,6 @@ def report(result: Result) -> None:
         raise NoSolutionError(f"the model has no solution: {result.summary()}")
     if result.status not in (Status.OPTIMAL, Status.CONVERGED):
         cure = "Raise time_limit." if result.status == Status.LIMIT else "Try another solver, or a larger penalty."
-        warnings.warn(f"the solve stopped short: {result.summary()}. {cure}", ConvergenceWarning, stacklevel=5)
+        warn(f"the solve stopped short: {result.summary()}. {cure}", ConvergenceWarning)
     for note in result.verdict.warnings:
-        warnings.warn(note, FitWarning, stacklevel=5)
+        warn(note)

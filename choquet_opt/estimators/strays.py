@@ -4,13 +4,12 @@ An absolute or quantile fit depends only on which side of it such a target lies.
 measured against the total loss: the price of a term, a relative gap, and the margins of cross-validation.
 """
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
 from choquet_opt.core.arrays import Vector
-from choquet_opt.core.errors import FitWarning
+from choquet_opt.estimators.held_warnings import held_warnings, warn
 
 _GAP, _PULLED, _FOLLOWED = 8.0, 2.0, 1.5
 """Multiples of the farthest ordinary target's distance from the median."""
@@ -22,11 +21,11 @@ def fit_past_strays(y: Vector, weights: Vector, fit: Callable[[Vector], None], p
     """Fit with the strays pulled in. One that the fit then comes near was no accident, and gets its value back."""
     values = pulled_in(y, weights)
     while (pulled := values != y).any():
-        with warnings.catch_warnings(record=True) as caught:
+        with held_warnings() as caught:
             fit(values)
         if not (followed := pulled & (pulled_in(y, weights, predict()) == y)).any():
             for warning in caught:
-                warnings.warn(warning.message, stacklevel=4)
+                warn(str(warning), type(warning))
             return
         values = np.where(followed, y, values)
     fit(y)
@@ -58,7 +57,7 @@ def warn_of_strays(y: Vector, weights: Vector, predict: Callable[[], Vector], lo
     fitted, constant = errors**2 if loss == "squared" else errors * sizes
     if np.average(fitted, weights=weights) > _EXPLAINED * np.average(constant, weights=rest):
         message = f"a few targets such as {y[(far * sizes).argmax()]:g} decide a fit under the {loss} loss."
-        warnings.warn(f'{message} Correct them if they are errors, or pass loss="absolute".', FitWarning, stacklevel=4)
+        warn(f'{message} Correct them if they are errors, or pass loss="absolute".')
 
 
 def ordinary_share(y: Vector, weights: Vector) -> float:

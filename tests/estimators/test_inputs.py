@@ -1,5 +1,9 @@
 """Tables, columns, labels and folds: the pieces that all estimators share."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -141,3 +145,26 @@ def test_arrow_columns_are_read_like_any_others():
     X, y = co.datasets.load("cpu")
     fits = [co.ChoquisticClassifier(k=1, alpha=0.1).fit(t, y) for t in (X, X.convert_dtypes(dtype_backend="pyarrow"))]
     assert fits[1].feature_importances_ == pytest.approx(fits[0].feature_importances_)
+
+
+def test_fits_that_overlap_in_threads_leave_warnings_working():
+    X = np.random.default_rng(0).uniform(size=(30, 2))
+    entered, released = [Event(), Event()], [Event(), Event()]
+
+    def fit(i):
+        def formulation(X, y):
+            entered[i].set()
+            assert released[i].wait(60)
+            return co.shrunk_choquet_regression(X, y)
+
+        co.ChoquetRegressor(formulation=formulation).fit(X, X.sum(axis=1))
+
+    with pytest.warns(UserWarning, match="still heard"), ThreadPoolExecutor(2) as pool:
+        running = []
+        for i in range(2):
+            running.append(pool.submit(fit, i))
+            assert entered[i].wait(60)
+        for i in range(2):  # the first to start ends first
+            released[i].set()
+            running[i].result()
+        warnings.warn("still heard", stacklevel=1)
