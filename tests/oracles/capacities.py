@@ -2,7 +2,6 @@
 
 import cvxpy as cp
 import numpy as np
-from scipy.stats import gmean
 
 import choquet_opt as co
 from tests.oracles.case import Case, awkward, oracle_value, random_weights
@@ -134,9 +133,11 @@ def allowances(X, y, weights):
     for column in X.T:
         (variance, shared), (_, spread) = np.cov(column, y, aweights=weights, ddof=0)
         rho = max(shared, 0) / np.sqrt(variance * spread) if variance * spread else 0
-        raw.append((rho**2 + 0.003) ** 0.25 / (max(variance, 0.05) * (1 - rho**2) + 0.005))
+        pairs = [np.cov(column, other, aweights=weights) for other in X.T if np.ptp(other[weights > 0])]
+        copies = sum(c[0, 1] ** 2 / (c[0, 0] * c[1, 1]) for c in pairs) if np.ptp(column[weights > 0]) else 1
+        raw.append(((rho**2 + 0.003) ** 0.25 / (max(variance, 0.05) * (1 - rho**2) + 0.005)) ** 1.5 / copies**0.4)
     varying = [value for value, column in zip(raw, X.T, strict=True) if len(set(column[weights > 0])) > 1]
-    return np.clip(raw / np.mean(varying or raw), 1 / 3, 3)
+    return np.clip(raw / np.mean(varying or raw), 1 / 2, 2)
 
 
 def shrunk_case(seed, extreme=False):
@@ -152,13 +153,14 @@ def shrunk_case(seed, extreme=False):
         (options, loss), constraints = d.regression_loss(plain.choquet(d.X) + cp.Variable() - d.signal), []
         allowed = allowances(d.X, d.signal, d.weights)
         model, note = co.shrunk_choquet_regression(d.X, d.signal, alpha=d.alpha, **options, **d.shared), str(options)
-    loss += d.alpha * cp.sum_squares(plain.interactions(subsets(range(m), [1])) / allowed)
-    for order in range(2, d.k + 1):
-        coalitions = subsets(range(m), [order])
-        found = plain.interactions(coalitions) / np.array([gmean(allowed[list(members)]) for members in coalitions])
-        mean = cp.sum(found) / len(coalitions)
-        loss += d.alpha * (5 * cp.sum_squares(found - mean) + 0.4 * len(coalitions) * cp.square(mean))
     constant = np.flatnonzero(np.ptp(d.X, axis=0) == 0)
+    used = [i for i in range(m) if i not in constant] or list(range(m))
+    for order in range(1, min(d.k, len(used)) + 1):
+        coalitions = subsets(used, [order])
+        found = plain.interactions(coalitions) / (allowed[used] if order == 1 else 1)
+        mean = cp.sum(found) / len(coalitions)
+        apart, together = (1, 0.4) if order == 1 else 0.5 ** (order - 2) * np.array([5, 0.2])
+        loss += d.alpha * (apart * cp.sum_squares(found - mean) + together * len(coalitions) * cp.square(mean))
     return d.case(model, loss, constraints, [note], [plain.shapley(i) == 0 for i in constant if len(constant) < m])
 
 
