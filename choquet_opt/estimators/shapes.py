@@ -14,7 +14,7 @@ from scipy.optimize import nnls
 from choquet_opt.core.arrays import Matrix, Vector
 from choquet_opt.core.deadline import Deadline
 from choquet_opt.estimators.rows import Rows
-from choquet_opt.estimators.tasks import Task, row_losses
+from choquet_opt.estimators.tasks import Regression, Task, row_losses
 from choquet_opt.estimators.terms import Terms
 from choquet_opt.formulations.shrunk_choquet import allowances
 
@@ -84,20 +84,32 @@ def learn_shapes(
     An additive model on the prior shapes comes first, and ranks the columns. Then the heaviest may interact, and then
     bend: as many as make 256 bends, or one for every four rows.
     """
-    fit, ranked = _Fit(shapes, rows, task, shrinkage), np.arange(len(shapes))
+    fit = _Fit(shapes, rows, task, shrinkage)
+    finished = _descend(fit, max_k, deadline)
+    if isinstance(task, Regression) and task.loss != "squared" and fit.weights.sum() < fit.unit:
+        # Where most targets tie, no small step beats a constant under a kinked loss. The squared loss finds a way.
+        smooth = _Fit(shapes, rows, Regression("squared", 0.5), shrinkage)
+        finished = _descend(smooth, max_k, deadline)
+        return Learned(smooth.heights(), smooth.ridge * fit.dispersion / smooth.dispersion, finished)
+    return Learned(fit.heights(), fit.ridge, finished)
+
+
+def _descend(fit: "_Fit", max_k: int, deadline: Deadline) -> bool:
+    """False if time ran out."""
+    shapes, ranked = fit.shapes, np.arange(len(fit.shapes))
     for iteration in range(MAX_ITERATIONS):
         if deadline.expired:
-            return Learned(fit.heights(), fit.ridge, False)
+            return False
         if iteration == 3:
             ranked = np.argsort(-fit.weights, kind="stable")
             fit.interact(Terms(ranked, max_k))
         if iteration == 4:
             flexible = [i for i in ranked.tolist() if len(shapes[i].prior) > 1]
             totals = np.cumsum([len(shapes[i].prior) for i in flexible])
-            fit.bend(sorted(flexible[: int(np.sum(totals <= max(256, rows.weights.sum() / 4)))]))
+            fit.bend(sorted(flexible[: int(np.sum(totals <= max(256, fit.rows.weights.sum() / 4)))]))
         if fit.step(choose_priors=iteration in (5, 7)) < ENOUGH_GAIN and iteration >= 7:
             break
-    return Learned(fit.heights(), fit.ridge, True)
+    return True
 
 
 class _Fit:

@@ -89,6 +89,9 @@ class SignomialRegressor(RegressorMixin, SignomialEstimator):
         centre = median(values, weights[used])
         distances = np.abs(values) if relative else spreads(values, weights[used])
         scale = median(distances, weights[used] * (distances > 0)) if distances.any() else abs(centre) or 1.0
+        if not relative:  # or targets that nearly tie would make all the others huge
+            ninth_decile = np.quantile(distances, 0.9, weights=weights[used], method="inverted_cdf")
+            scale = max(scale, float(ninth_decile) / 100)
         offset = centre if self.fit_intercept and self.formulation is None and not relative else 0.0
         scaled = (values - offset) / scale
         rows = Rows.of(X, scaled if _is_narrow(scaled) else rounded(scaled), weights, extras, classes=False)

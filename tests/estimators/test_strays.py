@@ -85,3 +85,13 @@ def test_targets_that_differ_by_rounding_are_tied():
     exact, computed = (np.where(X[:, 0] > 1.55, LAW, np.where(X[:, 2] > 1.2, tie, 0.3)) for tie in (0.3, 0.1 + 0.2))
     first, second = (co.SignomialRegressor(C=1, exponents=EXPONENTS).fit(X, y).predict(X) for y in (exact, computed))
     assert np.ptp(first) > 1 and second == pytest.approx(first)
+
+
+@pytest.mark.parametrize("nudge", [0, 1e-8])
+@pytest.mark.parametrize(("model", "share"), [(co.ChoquetRegressor, 0.3), (co.SignomialRegressor, 0.6)])
+def test_targets_that_mostly_tie_do_not_make_an_absolute_fit_a_constant(model, share, nudge):
+    U = np.random.default_rng(0).random((200, 3))
+    y = np.where(U[:, 0] > 0.8, 1 + U[:, 1], 0.3 + nudge * (U[:, 2] > 0.5))
+    errors = model(loss="absolute").fit(U, y).predict(U) - y
+
+    assert np.abs(errors).mean() < share * np.abs(y - 0.3).mean()
