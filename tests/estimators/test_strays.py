@@ -57,7 +57,7 @@ def test_a_loss_that_follows_a_stray_does_so_and_says_so():
     assert model.predict(X[:1]) == pytest.approx(1e-5, rel=1e-2)
 
 
-@pytest.mark.parametrize("options", [{}, {"loss": "relative"}, {"formulation": co.sc0_regression}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"loss": "relative"}, {"formulation": co.sc0_regression}])
 def test_the_level_of_the_targets_does_not_hide_a_law(options):
     model = co.SignomialRegressor(exponents=EXPONENTS, **options).fit(X, Y + 1.7e9)
     assert model.n_terms_ == 2 and np.abs(model.predict(X) - 1.7e9 - LAW).mean() < 0.03
