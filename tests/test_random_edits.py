@@ -33,6 +33,15 @@ def test_a_default_solve_recovers_when_its_first_method_breaks_down(seed):
     assert case.model.solve().objective == pytest.approx(case.optimum, rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", [105771, 107682], ids=["a stall", "tiny criteria and targets"])
+def test_a_default_solve_ends_with_a_proof(seed):
+    case = MAKERS[seed % len(MAKERS)](seed, extreme=True)
+    result = case.model.solve()
+
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(case.optimum, abs=result.tol * result.unit)
+
+
 @pytest.mark.parametrize(("make", "seed"), SEEDS[::2])
 def test_nothing_false_is_claimed_at_extreme_magnitudes(make, seed):
     case = make(1000 + seed, extreme=True)

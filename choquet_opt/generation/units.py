@@ -165,7 +165,9 @@ def _wild_size(program: Program) -> float | None:
     sides[soft] = 0.0
     others = np.concatenate([sides[rows], _sizes(program.lower, program.upper)[~program.integer]])
     if (largest := max(others.max(initial=0.0), targets.max(initial=0.0))) < _TINY:
-        return float(largest) if largest > _NOISE else None
+        # Tiny entries leave x itself large.
+        entry = max((_typical_entry(curve) for curve in program.curves), default=1.0)
+        return float(largest) if largest > _NOISE and not 0 < entry < _TINY else None
     if program.integer.any():
         links = program.rows[:, np.flatnonzero(program.integer)]
         others = np.append(others, np.abs(links.data[rows[links.indices]]))
@@ -175,6 +177,12 @@ def _wild_size(program: Program) -> float | None:
     entries = program.rows.data[np.repeat(~program.integer, np.diff(program.rows.indptr))]
     entry = max([np.abs(entries).max(initial=0.0), *(abs(c.matrix).max() for c in program.curves if c.matrix.size)])
     return float(least) if entry**2 < least < np.inf else None  # huge entries leave x itself small
+
+
+def _typical_entry(curve: Curve) -> float:
+    """The median of its columns' mean magnitudes, or the lower of two, since one may be an intercept's."""
+    sizes = abs(curve.matrix).sum(axis=0) / max(1, len(curve.offset))
+    return float(np.quantile(sizes[sizes > 0], 0.5, method="lower")) if sizes.any() else 0.0
 
 
 def _mixed_rows(program: Program) -> np.ndarray:

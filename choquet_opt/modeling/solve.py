@@ -126,7 +126,8 @@ def _as_reported(record: Round, unit: float, rounds_before: int) -> Round:
 
 
 def _broke_down(result: Result) -> bool:
-    return Status.FAILED in (result.status, result.outcome.status) and result.status != Status.INFEASIBLE
+    stalled = result.status == Status.LIMIT and result.outcome.status != Status.LIMIT
+    return stalled or (Status.FAILED in (result.status, result.outcome.status) and result.status != Status.INFEASIBLE)
 
 
 def _run(
